@@ -1,0 +1,30 @@
+// Manners for calling the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "steppe/device.hpp"
+
+namespace steppe::exec::accelerator {
+
+/// Throws DeviceError unless `status` is success.
+void check(cudaError_t status);
+
+inline cudaStream_t native(Stream stream) {
+  return reinterpret_cast<cudaStream_t>(stream);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Makes a GPU current for a scope, then gives the thread back the one it had.
+class OnDevice {
+ public:
+  explicit OnDevice(int index);
+  OnDevice(OnDevice const&) = delete;
+  OnDevice& operator=(OnDevice const&) = delete;
+  ~OnDevice();
+
+ private:
+  void* previous_ = nullptr;
+  bool has_switched_ = false;
+};
+
+}  // namespace steppe::exec::accelerator
