@@ -59,6 +59,9 @@ class Column {
   /// The nulls as Arrow counts them: 0 for unions and run_end. The first call may launch and wait.
   [[nodiscard]] std::int64_t null_count(Context const& context = {}) const;
 
+  /// `null_count` if that needs no counting, or has been counted; else `ColumnData::unknown`.
+  [[nodiscard]] std::int64_t known_null_count() const;
+
   /// Shares `row_count` rows from `first_row` on. Throws IndexError if they are not all there.
   [[nodiscard]] Column slice(std::int64_t first_row, std::int64_t row_count) const;
 
