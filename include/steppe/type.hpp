@@ -47,23 +47,7 @@ enum class TimeUnit : std::uint8_t { second, millisecond, microsecond, nanosecon
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
 struct Field;
-
-/// What some types need beyond their id. Each type reads only its own members.
-struct TypeParameters {
-  std::vector<Field> fields{};  ///< nested types and dictionaries: one for each child
-  std::int32_t size = 0;        ///< fixed_size_binary: bytes; fixed_size_list: elements
-  std::int32_t precision = 0;   ///< decimals
-  std::int32_t scale = 0;       ///< decimals
-  TimeUnit unit{};              ///< time32, time64, timestamp, duration
-  std::string timezone{};       ///< timestamp
-  std::vector<std::int8_t> type_codes{};  ///< unions: one for each field
-  TypeId index = TypeId::int32;           ///< dictionary
-  bool ordered = false;                   ///< dictionary: ordered; map: keys sorted
-  std::string extension_name{};           ///< any type that stores an Arrow extension type
-  std::string extension_metadata{};
-
-  bool operator==(TypeParameters const&) const;
-};
+struct TypeParameters;
 
 /// An immutable, cheaply copied Arrow type.
 ///
@@ -107,10 +91,7 @@ class Type {
   [[nodiscard]] std::string to_string() const;
 
   /// Compares parameters too, down to the names and metadata of fields.
-  bool operator==(Type const& other) const {
-    return id_ == other.id_ &&
-           (parameters_ == other.parameters_ || parameters() == other.parameters());
-  }
+  bool operator==(Type const& other) const;
 
  private:
   std::shared_ptr<TypeParameters const> parameters_;
@@ -130,5 +111,27 @@ struct Field {
 
   bool operator==(Field const&) const = default;
 };
+
+/// What some types need beyond their id. Each type reads only its own members.
+struct TypeParameters {
+  std::vector<Field> fields{};  ///< nested types and dictionaries: one for each child
+  std::int32_t size = 0;        ///< fixed_size_binary: bytes; fixed_size_list: elements
+  std::int32_t precision = 0;   ///< decimals
+  std::int32_t scale = 0;       ///< decimals
+  TimeUnit unit{};              ///< time32, time64, timestamp, duration
+  std::string timezone{};       ///< timestamp
+  std::vector<std::int8_t> type_codes{};  ///< unions: one for each field
+  TypeId index = TypeId::int32;           ///< dictionary
+  bool ordered = false;                   ///< dictionary: ordered; map: keys sorted
+  std::string extension_name{};           ///< any type that stores an Arrow extension type
+  std::string extension_metadata{};
+
+  bool operator==(TypeParameters const&) const = default;
+};
+
+inline bool Type::operator==(Type const& other) const {
+  return id_ == other.id_ &&
+         (parameters_ == other.parameters_ || parameters() == other.parameters());
+}
 
 }  // namespace steppe

@@ -161,8 +161,6 @@ std::string describe_parameters(TypeId id, TypeParameters const& parameters) {
 
 }  // namespace
 
-bool TypeParameters::operator==(TypeParameters const&) const = default;
-
 Type::Type(TypeId id)
     : byte_width_(traits(id).byte_width),
       id_(id),
