@@ -110,6 +110,11 @@ class EmulatedDevice final : public Driver, public MemoryResource {
     queue(stream).run_until(queue(stream).end());
   }
 
+  void synchronize_device() {
+    Running const running;
+    for (auto& [stream, steps] : queues_) steps.run_until(steps.end());
+  }
+
   /// Takes one step, so that a host that polls sees a result as early as it ever could.
   bool is_idle(Stream stream) override {
     Running const running;
