@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import steppe
+
+pytest.register_assert_rewrite("oracle")
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+ARROW_FILES = Path(os.environ.get("STEPPE_ARROW_FILES", SHARED / "arrow-files"))
+
+# The first device of each back end.
+BACK_ENDS = [name for name in steppe.devices() if name == "cpu" or name.endswith(":0")]
+
+
+@pytest.fixture(params=BACK_ENDS)
+def device(request):
+    return request.param
+
+
+@pytest.fixture(params=sorted(ARROW_FILES.glob("*.arrow_file")), ids=lambda path: path.stem)
+def arrow_file(request):
+    """Each of Arrow's integration files as a table. Its tests skip where there are none."""
+    with pa.ipc.open_file(request.param) as reader:
+        return reader.read_all()
