@@ -110,7 +110,7 @@ class EmulatedDevice final : public Driver, public MemoryResource {
     queue(stream).run_until(queue(stream).end());
   }
 
-  void synchronize_device() {
+  void synchronize_device() override {
     Running const running;
     for (auto& [stream, steps] : queues_) steps.run_until(steps.end());
   }
