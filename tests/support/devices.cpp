@@ -31,8 +31,9 @@ void DeviceTest::SetUp() {
   }
 }
 
-void DeviceTest::TearDown() {
-  context.synchronize();
+// By now a derived fixture has dropped its columns too.
+DeviceTest::~DeviceTest() {
+  EXPECT_NO_THROW(context.synchronize());
   EXPECT_EQ(context.counters().live_bytes, 0) << "the test leaked device memory";
 }
 

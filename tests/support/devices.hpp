@@ -29,7 +29,7 @@ std::string back_end_name(testing::TestParamInfo<Device> const& info);
 class DeviceTest : public testing::TestWithParam<Device> {
  protected:
   void SetUp() override;
-  void TearDown() override;
+  ~DeviceTest() override;
 
   Device const device = GetParam();
   Context const context{device};
@@ -47,7 +47,11 @@ auto Raises(Parts const&... parts) {
 }  // namespace test
 }  // namespace steppe
 
-#define STEPPE_DEVICE_SUITE(Suite)                                                \
-  class Suite : public steppe::test::DeviceTest {};                               \
+/// For a suite that has its own fixture, derived from DeviceTest.
+#define STEPPE_RUN_ON_DEVICES(Suite)                                              \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(steppe::test::back_ends()), \
                            steppe::test::back_end_name)
+
+#define STEPPE_DEVICE_SUITE(Suite)                  \
+  class Suite : public steppe::test::DeviceTest {}; \
+  STEPPE_RUN_ON_DEVICES(Suite)

@@ -180,6 +180,14 @@ std::string to_text(Column const& column) {
   return text;
 }
 
+std::vector<int64_t> kept_rows(std::vector<bool> const& mask) {
+  std::vector<int64_t> rows;
+  for (int64_t row = 0; row < std::ssize(mask); ++row) {
+    if (mask[row]) rows.push_back(row);
+  }
+  return rows;
+}
+
 testing::AssertionResult holds_rows(Column const& actual, Column const& source,
                                     std::span<int64_t const> rows) {
   if (actual.type() != source.type() || actual.row_count() != std::ssize(rows)) {

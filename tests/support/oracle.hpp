@@ -7,6 +7,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "steppe/column.hpp"
 
@@ -18,6 +19,9 @@ std::string to_text(Column const& column);
 
 /// In a list of rows, stands for a null one.
 constexpr std::int64_t null_row = -1;
+
+/// The positions of the set bits.
+std::vector<std::int64_t> kept_rows(std::vector<bool> const& mask);
 
 /// Whether `actual` has the type of `source` and holds just those `rows` of it.
 testing::AssertionResult holds_rows(Column const& actual, Column const& source,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "exec/portable.hpp"
 #include "support/columns.hpp"
 
 namespace steppe::test {
@@ -34,6 +35,14 @@ Column Random::column(Type const& type, int64_t row_count, Recipe const& recipe)
   }
   fill(data, recipe);
   return Column(data).slice(skipped_rows, row_count);
+}
+
+Type Random::wide_struct(int field_count) {
+  std::vector<Type> const choices{TypeId::int8, TypeId::int64, TypeId::boolean, TypeId::string,
+                                  list_type(TypeId::int32)};
+  std::vector<Type> types(field_count);
+  for (Type& type : types) type = choices[below(std::ssize(choices))];
+  return struct_type(types);
 }
 
 std::vector<char> Random::letters(int64_t count) {
@@ -164,6 +173,14 @@ void Random::fill_runs(ColumnData& data, Recipe const& recipe) {
                            .row_count = std::ssize(ends),
                            .values = integers(ends, end_type.byte_width())}),
                    column(data.type.fields()[1].type, std::ssize(ends), recipe)};
+}
+
+std::vector<int64_t> seam_sizes() {
+  std::vector<int64_t> sizes{0, 1};
+  for (int64_t seam = 8; seam <= tuned(32768, 1024); seam *= 2) {
+    sizes.insert(sizes.end(), {seam - 1, seam, seam + 1});
+  }
+  return sizes;
 }
 
 std::vector<Type> every_width() {

@@ -34,6 +34,9 @@ class Random {
 
   Column column(Type const& type, std::int64_t row_count, Recipe const& recipe = {});
 
+  /// A struct of common types, flat and nested, in a random order.
+  Type wide_struct(int field_count);
+
  private:
   std::vector<char> letters(std::int64_t count);
   std::vector<std::int64_t> offsets(std::int64_t row_count, Recipe const& recipe);
@@ -47,6 +50,9 @@ class Random {
   Context context_;
   std::mt19937_64 generator_;
 };
+
+/// Row counts on both sides of a byte, a word, a warp's words and the tiles, shrunk or not.
+std::vector<std::int64_t> seam_sizes();
 
 /// Fixed-width types of 1, 2, 4, 8, 16 and 32 bytes, and of two odd widths.
 std::vector<Type> every_width();
