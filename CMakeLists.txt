@@ -28,6 +28,7 @@ if(STEPPE_ACCELERATOR STREQUAL auto)
   endif()
 endif()
 if(STEPPE_ACCELERATOR STREQUAL cuda)
+  cmake_minimum_required(VERSION 3.25.2) # the first to know nvcc's C++20
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 90)
   endif()
@@ -37,7 +38,8 @@ if(STEPPE_ACCELERATOR STREQUAL cuda)
   find_package(CUDAToolkit 12.5 REQUIRED)
 endif()
 
-set(host_flags -Wall -Wextra)
+# GCC 12 reports overlapping copies inside std::string that cannot happen.
+set(host_flags -Wall -Wextra -Wno-restrict)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host_flags -march=x86-64-v2)
 endif()

@@ -23,8 +23,7 @@ struct Bitmap {
   int32_t first_bit = 0;  ///< below 8
 
   static Bitmap of(Buffer const& buffer, int64_t bit_offset) {
-    if (!buffer) return {};
-    return {buffer.data<uint8_t>() + bit_offset / 8, static_cast<int32_t>(bit_offset % 8)};
+    return Bitmap{buffer.data<uint8_t>()}.from_bit(bit_offset);
   }
 
   /// The validity of `column`, from `skipped_rows` on.
@@ -33,12 +32,24 @@ struct Bitmap {
     return of(column.data().validity, column.data().row_offset + skipped_rows);
   }
 
-  STEPPE_PORTABLE FetchedBit fetch(int64_t i) const {
-    if (bytes == nullptr) return {1, 1};
-    return {exec::load(bytes + ((i + first_bit) >> 3)), 1U << ((i + first_bit) & 7)};
+  /// The bits from `bit` on.
+  [[nodiscard]] STEPPE_PORTABLE Bitmap from_bit(int64_t bit) const {
+    if (bytes == nullptr) return {};
+    return {bytes + ((bit + first_bit) >> 3), static_cast<int32_t>((bit + first_bit) & 7)};
   }
 
-  STEPPE_PORTABLE bool operator[](int64_t i) const { return static_cast<bool>(fetch(i)); }
+  /// Loads nothing for a negative `i`, which reads as clear.
+  template <class Index>
+  STEPPE_PORTABLE FetchedBit fetch(Index i) const {
+    FetchedBit bit{i < 0 ? 0U : ~0U, 1U << ((i + first_bit) & 7)};
+    if (bytes != nullptr && i >= 0) bit.byte = exec::load(bytes + ((i + first_bit) >> 3));
+    return bit;
+  }
+
+  template <class Index>
+  STEPPE_PORTABLE bool operator[](Index i) const {
+    return static_cast<bool>(fetch(i));
+  }
 
   /// Bits [i, i + count) as the low bits of a word, the others zero; `count` is from 1 to 32.
   STEPPE_PORTABLE uint32_t word(int64_t i, int count) const {

@@ -17,7 +17,9 @@ Buffer Buffer::slice(int64_t byte_offset, int64_t size) const {
 namespace exec {
 
 Allocation::Allocation(std::shared_ptr<ContextState> home, int64_t bytes)
-    : home_(std::move(home)), data_(home_->resource->allocate(bytes, home_->stream)), bytes_(bytes) {
+    : home_(std::move(home)),
+      data_(home_->resource->allocate(bytes, home_->stream)),
+      bytes_(bytes) {
   if (data_ == nullptr) return;
   int64_t const live = home_->live_bytes += bytes;
   int64_t peak = home_->peak_bytes;

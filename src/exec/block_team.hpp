@@ -39,16 +39,25 @@ class LaneGroup {
 
   template <int InFlight, class Fetch, class Use>
   STEPPE_PORTABLE void for_each(int count, Fetch fetch, Use use) const {
+    for_each<InFlight>(count, fetch, [](int, auto item) { return item; }, use);
+  }
+
+  template <int InFlight, class Fetch, class Follow, class Use>
+  STEPPE_PORTABLE void for_each(int count, Fetch fetch, Follow follow, Use use) const {
     STEPPE_NO_UNROLL
-    for (int first = lane(); first < count; first += Lanes * InFlight) {
-      decltype(fetch(0)) items[InFlight];
+    for (int next = lane(); next < count; next += Lanes * InFlight) {
+      int const first = opaque(next);
+      // Fetching the last item again is cheaper than a branch around each fetch.
+      auto const item = [&](int k) { return lesser(first + k * Lanes, count - 1); };
+      decltype(fetch(0)) fetched[InFlight];
+      decltype(follow(0, fetch(0))) followed[InFlight];
+      STEPPE_UNROLL
+      for (int k = 0; k < InFlight; ++k) fetched[k] = fetch(item(k));
+      STEPPE_UNROLL
+      for (int k = 0; k < InFlight; ++k) followed[k] = follow(item(k), fetched[k]);
       STEPPE_UNROLL
       for (int k = 0; k < InFlight; ++k) {
-        if (first + k * Lanes < count) items[k] = fetch(first + k * Lanes);
-      }
-      STEPPE_UNROLL
-      for (int k = 0; k < InFlight; ++k) {
-        if (first + k * Lanes < count) use(first + k * Lanes, items[k]);
+        if (k == 0 || first + k * Lanes < count) use(first + k * Lanes, followed[k]);
       }
     }
   }
@@ -59,11 +68,12 @@ class LaneGroup {
     int const bit = lane() % warp_lanes;
     STEPPE_NO_UNROLL
     for (int start = (lane() - bit) * InFlight; start < end; start += Lanes * InFlight) {
-      decltype(fetch(0)) items[InFlight]{};
+      int const my_first = opaque(start + bit);
+      decltype(fetch(0)) items[InFlight];
       STEPPE_UNROLL
       for (int k = 0; k < InFlight; ++k) {
-        int const i = start + k * warp_lanes + bit;
-        if ((k > 0 || i >= first) && i < end) items[k] = fetch(i);
+        int const i = my_first + k * warp_lanes;
+        items[k] = fetch(lesser(k == 0 ? greater(i, first) : i, end - 1));
       }
       uint32_t mine = 0;
       STEPPE_UNROLL
@@ -71,7 +81,9 @@ class LaneGroup {
         uint32_t const word = Hardware::ballot(static_cast<bool>(items[k]));
         if (bit == k) mine = word;
       }
-      if (bit < InFlight && start + bit * warp_lanes < end) emit(start / warp_lanes + bit, mine);
+      int const my_start = start + bit * warp_lanes;
+      mine &= low_bits(end - my_start) & ~low_bits(first - my_start);
+      if (bit < InFlight && my_start < end) emit(my_start / warp_lanes, mine);
     }
   }
 
@@ -135,11 +147,11 @@ class BlockTeam : public LaneGroup<Hardware, Lanes> {
     T total = 0;
     STEPPE_NO_UNROLL
     for (int start = 0; start < count; start += Lanes * PerLane) {
-      int const first = start + lane() * PerLane;
-      decltype(fetch(0)) items[PerLane];
-      STEPPE_UNROLL
-      for (int k = 0; k < PerLane; ++k) {
-        if (first + k < count) items[k] = fetch(first + k);
+      int const first = opaque(start + lane() * PerLane);
+      decltype(fetch(0)) items[PerLane]{};
+      if (first < count) {
+        STEPPE_UNROLL
+        for (int k = 0; k < PerLane; ++k) items[k] = fetch(lesser(first + k, count - 1));
       }
       T weights[PerLane];
       T mine = 0;

@@ -36,6 +36,9 @@ class Driver {
 
   virtual void synchronize(Stream) = 0;
 
+  /// Waits for every stream, other libraries' too.
+  virtual void synchronize_device() = 0;
+
   /// Whether the stream's work has ended. Does not block.
   virtual bool is_idle(Stream) = 0;
 

@@ -44,6 +44,24 @@ STEPPE_PORTABLE uint32_t funnel_shift(uint32_t low, uint32_t high, int shift) {
 #endif
 }
 
+/// `value`, of which the compiler may assume nothing. Left to itself, nvcc gives each load of an
+/// unrolled loop an address register of its own, where one and a constant offset would do.
+STEPPE_PORTABLE int opaque(int value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+/// The same for a pointer into global memory, whose terms nvcc would add up again at each use.
+template <class T>
+STEPPE_PORTABLE T* opaque(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+#endif
+  return pointer;
+}
+
 /// Sixteen bytes that move in one instruction on the device.
 struct alignas(16) Line {
   uint32_t words[4];
@@ -112,7 +130,8 @@ STEPPE_PORTABLE T load_around(T const* address, [[maybe_unused]] void const* own
   return load(address);
 #else
 #ifdef __SANITIZE_ADDRESS__
-  [](void const* byte) __attribute__((noinline)) { (void)*static_cast<char const volatile*>(byte); }(owned_byte);
+  [](void const* byte)
+      __attribute__((noinline)) { (void)*static_cast<char const volatile*>(byte); }(owned_byte);
 #endif
   T value;
   __builtin_memcpy(&value, address, sizeof value);

@@ -56,10 +56,17 @@ class SerialTeam {
   }
 
   /// `use(i, fetch(i))` for each i, with up to `InFlight` fetches issued by a lane before its first
-  /// use. A fetch should only load: any arithmetic on what it loads would stall the next.
+  /// use. An item may be fetched more than once. A fetch should only load, and not branch: any
+  /// arithmetic on what it loads would stall the next.
   template <int InFlight, class Fetch, class Use>
   STEPPE_PORTABLE void for_each(int count, Fetch fetch, Use use) const {
     for (int i = 0; i < count; ++i) use(i, fetch(i));
+  }
+
+  /// The same with two loads in a row: `use(i, follow(i, fetch(i)))`.
+  template <int InFlight, class Fetch, class Follow, class Use>
+  STEPPE_PORTABLE void for_each(int count, Fetch fetch, Follow follow, Use use) const {
+    for (int i = 0; i < count; ++i) use(i, follow(i, fetch(i)));
   }
 
   /// `visit(warp, i)` for each i, where `warp` is a team of some of the lanes. It has every phase
@@ -96,7 +103,8 @@ class SerialTeam {
   }
 
   /// Packs `bool(fetch(i))` for each i in [first, end) into bit i mod 32 of word i / 32, and calls
-  /// `emit(word number, word)` once for each word. `first` is below 32; other bits are zero.
+  /// `emit(word number, word)` once for each word. `first` is below 32 and `end`; other bits
+  /// are zero.
   template <int InFlight, class Fetch, class Emit>
   STEPPE_PORTABLE void pack_bits(int first, int end, Fetch fetch, Emit emit) const {
     for (int start = 0; start < end; start += 32) {

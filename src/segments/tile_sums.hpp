@@ -28,7 +28,7 @@ struct Series {
     team.single([&] { starts[tile] = size; });
     if (!team.arrives_last(counter, tile_count)) return;
     int64_t largest = 0;
-    int64_t const total = team.template scan<8>(
+    int64_t const total = team.template scan<4>(
         tile_count, [&](int i) { return exec::load_fresh(starts + i); },
         [](int, int64_t tile_size) { return tile_size; },
         [&](int i, int64_t tile_size, int64_t before) {

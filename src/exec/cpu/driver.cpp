@@ -22,6 +22,7 @@ class CpuDriver final : public Driver {
   }
 
   void synchronize(Stream) override {}
+  void synchronize_device() override {}
   bool is_idle(Stream) override { return true; }
   Event record(Stream) override { return {}; }
   void await(Stream, void*) override {}

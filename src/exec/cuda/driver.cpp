@@ -88,6 +88,11 @@ class CudaDriver final : public Driver {
     check(cudaStreamSynchronize(native(stream)));
   }
 
+  void synchronize_device() override {
+    OnDevice const on_device(index_);
+    check(cudaDeviceSynchronize());
+  }
+
   bool is_idle(Stream stream) override {
     OnDevice const on_device(index_);
     cudaError_t const status = cudaStreamQuery(native(stream));

@@ -64,7 +64,8 @@ void launch(int device_index, Stream stream, int64_t tiles, Kernel const& kernel
   OnDevice const on_device(device_index);
   auto const* const function = reinterpret_cast<void const*>(run<Kernel>);
   if constexpr (shared_bytes > shared_bytes_without_asking) {
-    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    check(
+        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
   }
   void* arguments[] = {const_cast<Kernel*>(&kernel)};
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(tiles)), dim3(Kernel::shape.lanes),
