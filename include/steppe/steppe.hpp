@@ -1,0 +1,12 @@
+// All of Steppe.
+#pragma once
+
+#include "steppe/column.hpp"
+#include "steppe/context.hpp"
+#include "steppe/device.hpp"
+#include "steppe/error.hpp"
+#include "steppe/interop.hpp"
+#include "steppe/memory.hpp"
+#include "steppe/select.hpp"
+#include "steppe/table.hpp"
+#include "steppe/type.hpp"
