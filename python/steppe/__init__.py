@@ -1,0 +1,41 @@
+"""Apache Arrow operators for the GPU and the CPU, with no performance cliffs.
+
+Every function takes Steppe's own tables and columns, Arrow producers such as pyarrow, Polars,
+pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs where its inputs are.
+
+>>> table = steppe.to_device(pyarrow.table({"n": [1, 2, 3]}))
+>>> pyarrow.table(steppe.filter(table, [True, False, True]))
+"""
+
+from steppe._core import (
+    Column,
+    Context,
+    Counters,
+    Table,
+    __version__,
+    concatenate,
+    devices,
+    filter,
+    filter_indices,
+    gather,
+    to_device,
+    to_host,
+)
+from steppe._protocols import Data, MemoryResource
+
+__all__ = [
+    "Column",
+    "Context",
+    "Counters",
+    "Data",
+    "MemoryResource",
+    "Table",
+    "__version__",
+    "concatenate",
+    "devices",
+    "filter",
+    "filter_indices",
+    "gather",
+    "to_device",
+    "to_host",
+]
