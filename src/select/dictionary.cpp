@@ -1,11 +1,11 @@
 #include "select/dictionary.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <deque>
 #include <optional>
 #include <queue>
 #include <string_view>
+#include <utility>
 
 #include "column/access.hpp"
 #include "column/bitmap.hpp"
@@ -98,12 +98,20 @@ void renumber_in_order(exec::Call const& call, Numbering& numbering,
   auto& [number_of_row, row_of_number] = numbering;
   std::vector<std::vector<int64_t>> followers(row_of_number.size());
   std::vector<int64_t> unplaced_leaders(row_of_number.size());
-  for (int64_t row = 1; row < std::ssize(number_of_row); ++row) {
-    int64_t const leader = number_of_row[row - 1];
-    int64_t const follower = number_of_row[row];
-    if (leader == follower || std::ranges::binary_search(starts, row)) continue;
-    followers[leader].push_back(follower);
-    ++unplaced_leaders[follower];
+  std::vector<int64_t> last_seen_at(row_of_number.size(), -1);
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    int64_t const end = i + 1 < starts.size() ? starts[i + 1] : std::ssize(number_of_row);
+    std::optional<int64_t> leader;
+    for (int64_t row = starts[i]; row < end; ++row) {
+      int64_t const number = number_of_row[row];
+      // A value that repeats within a dictionary ranks where it first appears.
+      if (std::exchange(last_seen_at[number], row) >= starts[i]) continue;
+      if (leader) {
+        followers[*leader].push_back(number);
+        ++unplaced_leaders[number];
+      }
+      leader = number;
+    }
   }
 
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> ready;
