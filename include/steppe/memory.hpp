@@ -41,6 +41,10 @@ class Buffer {
   Buffer(std::shared_ptr<exec::Allocation> allocation, void const* data, std::int64_t size)
       : allocation_(std::move(allocation)), data_(data), size_(size) {}
 
+  /// As `whole.slice(byte_offset, size)`, unchecked.
+  Buffer(Buffer const& whole, std::int64_t byte_offset, std::int64_t size)
+      : allocation_(whole.allocation_), data_(whole.data() + byte_offset), size_(size) {}
+
   /// An address on the buffer's device.
   template <class T = std::byte>
   [[nodiscard]] T const* data() const {

@@ -11,7 +11,7 @@ Buffer Buffer::slice(int64_t byte_offset, int64_t size) const {
     throw IndexError("slice: " + std::to_string(size) + " bytes from byte " +
                      std::to_string(byte_offset) + " exceed a buffer of " + std::to_string(size_));
   }
-  return {allocation_, data() + byte_offset, size};
+  return {*this, byte_offset, size};
 }
 
 namespace exec {

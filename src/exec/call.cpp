@@ -67,7 +67,7 @@ std::vector<Buffer> Call::allocate_all(std::span<int64_t const> sizes) const {
     }
     Buffer const slab = allocate(bytes);
     for (int64_t used = 0; buffers.size() < end;) {
-      buffers.push_back(slab.slice(used, sizes[buffers.size()]));
+      buffers.emplace_back(slab, used, sizes[buffers.size()]);
       used += round_up(buffers.back().size(), slab_alignment);
     }
   }

@@ -151,15 +151,6 @@ STEPPE_PORTABLE void store(T* address, T value) {
 #endif
 }
 
-/// Starts fetching the memory at `address` into the last-level cache.
-STEPPE_PORTABLE void prefetch(void const* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
-#else
-  __builtin_prefetch(address);
-#endif
-}
-
 /// Sets the bits of `*word` under `mask` to those of `bits`, while other teams set the others.
 STEPPE_PORTABLE void atomic_write_bits(uint32_t* word, uint32_t bits, uint32_t mask) {
 #ifdef __CUDA_ARCH__

@@ -26,9 +26,15 @@ struct Series {
   template <class Team>
   STEPPE_PORTABLE void publish(Team team, int64_t tile, int64_t size) const {
     team.single([&] { starts[tile] = size; });
-    if (!team.arrives_last(counter, tile_count)) return;
+    finish(team, tile_count);
+  }
+
+  /// Instead of `publish`, where `team_count` teams have each put several sizes in `starts`.
+  template <class Team>
+  STEPPE_PORTABLE void finish(Team team, int team_count) const {
+    if (!team.arrives_last(counter, team_count)) return;
     int64_t largest = 0;
-    int64_t const total = team.template scan<4>(
+    int64_t const total = team.template scan<6>(
         tile_count, [&](int i) { return exec::load_fresh(starts + i); },
         [](int, int64_t tile_size) { return tile_size; },
         [&](int i, int64_t tile_size, int64_t before) {

@@ -8,38 +8,10 @@
 namespace steppe::select {
 namespace {
 
-/// An H100 has 50 MB of cache, but keeps a copy in each half of what all multiprocessors read.
+/// Two buckets are in the cache at a time, as teams move from one to the next.
 constexpr int64_t bucket_bytes = tuned<int64_t>(8 << 20, 256);
-constexpr int64_t least_source_bytes = 6 * bucket_bytes;
-
-/// Reading the whole source costs as much as a random read for every 44 bytes of it would.
-constexpr int64_t most_source_bytes_per_index = 32;
-
 constexpr int tile_rows = tuned(8192, 200);
 constexpr int most_buckets = tuned(511, 15);
-constexpr int sample_pairs = tuned(1024, 16);
-
-/// Counts the sampled neighbours among the indices that lie over `far_rows` apart.
-struct SampleSpread {
-  static constexpr exec::Shape shape{.lanes = tuned(1024, 64), .resident_teams = 1};
-  struct Scratch {};
-
-  IndexMap map;
-  int64_t far_rows;
-  int64_t* far_pairs;
-
-  template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, int64_t /*tile*/, Scratch& /*scratch*/) const {
-    int far = 0;
-    team.for_each(sample_pairs, [&](int pair) {
-      int64_t const i = (map.count - 1) * pair / sample_pairs;
-      int64_t const gap = map.resolve(map.indices[i]) - map.resolve(map.indices[i + 1]);
-      far += map.validity[i] && greater(gap, -gap) > far_rows;
-    });
-    far = team.sum(far);
-    team.single([&] { exec::post(far_pairs, far); });
-  }
-};
 
 /// The indices, sorted by bucket within each tile. Rows with no source come last, as one more
 /// bucket.
@@ -184,38 +156,25 @@ struct RestoreOrder {
   }
 };
 
-bool is_scattered(exec::Call const& call, IndexMap const& map, int64_t far_rows) {
-  exec::Mailbox far_pairs(call, 1);
-  exec::launch(call, {1, 0}, SampleSpread{map, far_rows, far_pairs.words()});
-  far_pairs.wait_for(1);
-  return far_pairs[0] > sample_pairs / 2;
-}
-
 }  // namespace
 
-void gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* alarm,
-                       std::vector<Leaf>& leaves) {
-  if (call.device().is_host() || map.source_rows * exec::line_bytes < least_source_bytes) return;
-  auto const gains = [&](Leaf const& leaf) {
-    int64_t const bytes = map.source_rows << leaf.width_log2;
-    return leaf.kind == Leaf::Kind::values && bytes >= least_source_bytes &&
-           bytes <= map.count * most_source_bytes_per_index &&
-           bytes <= 2 * bucket_bytes * most_buckets;
-  };
-  std::vector<Leaf> chosen;
-  std::ranges::copy_if(leaves, std::back_inserter(chosen), gains);
-  if (chosen.empty()) return;
+bool fits_buckets(Leaf const& leaf, int64_t source_rows) {
+  return leaf.kind == Leaf::Kind::values &&
+         source_rows << leaf.width_log2 <= 2 * bucket_bytes * most_buckets;
+}
 
-  int const widest_log2 = std::ranges::max(chosen, {}, &Leaf::width_log2).width_log2;
+bool gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* alarm,
+                       std::span<Leaf const> leaves) {
+  if (leaves.empty()) return true;
+  int const widest_log2 = std::ranges::max(leaves, {}, &Leaf::width_log2).width_log2;
   int bucket_log2 = std::countr_zero(uint64_t{bucket_bytes}) - widest_log2;
-  if (!is_scattered(call, map, int64_t{1} << bucket_log2)) return;
   auto const bucket_count = [&] { return divide_up(map.source_rows, int64_t{1} << bucket_log2); };
   if (bucket_count() > most_buckets) ++bucket_log2;
 
   int64_t const tiles = divide_up(map.count, tile_rows);
   int64_t const buckets = bucket_count() + 1;
   Buffer const scratch = call.try_allocate(map.count * 6 + tiles * buckets * 2);
-  if (!scratch) return;
+  if (!scratch) return false;
   auto* const rows = exec::writable<uint32_t>(scratch);
   auto* const slots = reinterpret_cast<uint16_t*>(rows + map.count);
   Sorted const sorted{rows,
@@ -227,13 +186,13 @@ void gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* ala
                       bucket_log2};
 
   Buffer storage;
-  Leaves const on_device(call, chosen, storage);
-  auto const count = static_cast<int32_t>(chosen.size());
+  Leaves const on_device(call, leaves, storage);
+  auto const count = static_cast<int32_t>(leaves.size());
   exec::launch(call, {tiles, 0}, SortTiles{map, alarm, sorted});
   exec::launch(call, {count * buckets * divide_up(tiles, GatherBuckets::tiles_per_team), 0},
                GatherBuckets{sorted, on_device});
   exec::launch(call, {count * tiles, 0}, RestoreOrder{sorted, count, on_device});
-  std::erase_if(leaves, gains);
+  return true;
 }
 
 }  // namespace steppe::select

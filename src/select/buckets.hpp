@@ -9,19 +9,20 @@
 //
 //     indices 9 1 8 2   ->   sorted 1 2 | 9 8, slots 2 0 3 1   ->   b c j i   ->   j b i c
 //
-// Cost: a wait for a sample, then three launches and 6 bytes of scratch for each index, whatever
-// the number of columns.
+// Cost: three launches and 6 bytes of scratch for each index, whatever the number of columns.
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "select/selection.hpp"
 
 namespace steppe::select {
 
-/// Fills those of `leaves` that gain by buckets, and removes them. It leaves all if the indices are
-/// few or close together, or if the scratch is refused. `alarm` is as in `IndexMap::for_each`.
-void gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* alarm,
-                       std::vector<Leaf>& leaves);
+/// Whether `leaf` has values, and few enough that each bucket of them fits the cache.
+bool fits_buckets(Leaf const& leaf, int64_t source_rows);
+
+/// Fills `leaves`, which all fit, or returns false if the scratch is refused.
+bool gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* alarm,
+                       std::span<Leaf const> leaves);
 
 }  // namespace steppe::select

@@ -49,10 +49,11 @@ class Engine {
     paths.reserve(measured().size());
     for (auto const& domain : measured()) paths.push_back(domain.path);
     Buffer storage;
-    int64_t const teams = std::ssize(paths) * selection_.tile_count;
-    int64_t const bits_per_row = Selection::counts_rows && paths.size() == 1 ? 1 : 64;
+    int64_t const teams = divide_up(selection_.tile_count, Selection::tiles_per_measure);
+    int64_t const rows = selection_.tile_count * selection_.tile_rows;
+    int64_t const lookups = std::ssize(paths) - (Selection::counts_rows ? 1 : 0);
     exec::launch(
-        call_, {teams, teams * selection_.tile_rows * bits_per_row / 8},
+        call_, {std::ssize(paths) * teams, rows / 8 + lookups * rows * 8},
         Measure<Selection>{selection_, sums_->in_kernel(), {call_, paths, storage}, steps_});
     sums_->wait();
     int64_t series = 0;

@@ -1,15 +1,12 @@
 #include "exec/launch.hpp"
-#include "select/buckets.hpp"
 #include "select/encoded.hpp"
 #include "select/engine.hpp"
+#include "select/spread.hpp"
 #include "steppe/select.hpp"
 
 namespace steppe {
 namespace select {
 namespace {
-
-/// What random reads can count on finding in the cache of an H100, whose halves each keep a copy.
-constexpr int64_t cached_bytes = tuned<int64_t>(16 << 20, 512);
 
 /// Finds the first index of each tile that is out of range, or else gives the count.
 struct FindBadIndex {
@@ -55,7 +52,7 @@ struct FindBadIndex {
 /// Lets each lookup in offsets too large for the cache keep its answer from measuring to copying,
 /// which saves a random read for each row. Returns the room for that, if the resource grants it.
 Buffer keep_ranges(exec::Call const& call, Plan& plan, IndexMap const& map) {
-  if (map.source_rows * 4 < 2 * cached_bytes) return {};
+  if (map.source_rows * 4 < 3 * cached_bytes / 2) return {};
   auto const bytes_for = [&](Path const& path) {
     return path.is_one_lookup() ? round_up(map.count * 2 * path.first.factor, 16) : 0;
   };
@@ -79,7 +76,7 @@ int64_t leaves_to_fuse(std::span<Leaf const> leaves, int64_t source_rows) {
   for (Leaf const& leaf : leaves) bits += leaf.kind == Leaf::Kind::bits ? 1 : 8 << leaf.width_log2;
   int64_t const leaf_bytes = 1 + bits / greater<int64_t>(std::ssize(leaves), 1) * source_rows / 8;
   return greater<int64_t>(
-      leaf_bytes > 3 * cached_bytes ? std::ssize(leaves) : cached_bytes / leaf_bytes, 1);
+      leaf_bytes > 2 * cached_bytes ? std::ssize(leaves) : cached_bytes / 2 / leaf_bytes, 1);
 }
 
 /// The rows of each root that its map names. With `raises`, there is one root.
@@ -109,7 +106,7 @@ std::vector<Column> gather_roots(exec::Call& call, std::span<Root const> roots,
   engine.move_ranges();
   std::vector<Leaf> leaves = engine.row_leaves();
   if (leaves.empty() && late_check) leaves.emplace_back();
-  if (has_one_root) gather_by_buckets(call, map, selection.alarm, leaves);
+  if (has_one_root) gather_scattered(call, map, selection.alarm, leaves);
   engine.move_rows(leaves, has_one_root ? leaves_to_fuse(leaves, map.source_rows) : 1);
 
   // The host builds the result while the device fills it.

@@ -9,7 +9,7 @@ namespace steppe::select {
 /// Counts what each tile selects in each domain.
 template <class Selection>
 struct Measure {
-  static constexpr exec::Shape shape{.resident_teams = 6};
+  static constexpr exec::Shape shape{.resident_teams = 5};
   using Scratch = typename Selection::MeasureScratch;
 
   Selection selection;
@@ -20,21 +20,32 @@ struct Measure {
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
     int64_t const tile_count = selection.tile_count;
-    JobTile const at(number, tile_count);
-    sums.at(at.job, at.job * tile_count, tile_count)
-        .publish(team, at.tile, team.sum(share(team, at, scratch)));
+    auto const team_count = static_cast<int>(divide_up(tile_count, +Selection::tiles_per_measure));
+    JobTile const at(number, team_count);
+    segments::Series const series = sums.at(at.job, at.job * tile_count, tile_count);
+    int const first = at.tile * Selection::tiles_per_measure;
+    auto const measure = [&](auto lanes, int i) {
+      int64_t const size = lanes.sum(share(lanes, at.job, first + i, scratch));
+      lanes.single([&] { series.starts[first + i] = size; });
+    };
+    if constexpr (Selection::tiles_per_measure == 1) {
+      measure(team, 0);
+    } else {
+      team.for_each_warp(lesser(series.tile_count - first, +Selection::tiles_per_measure), measure);
+    }
+    series.finish(team, team_count);
   }
 
  private:
   template <class Team>
-  STEPPE_PORTABLE int64_t share(Team team, JobTile at, Scratch& scratch) const {
+  STEPPE_PORTABLE int64_t share(Team team, int series, int64_t tile, Scratch& scratch) const {
     if constexpr (Selection::counts_rows) {
-      if (at.job == 0) return selection.count_rows(team, at.tile);
+      if (series == 0) return selection.count_rows(team, tile);
     }
-    Path const path = paths[at.job];
+    Path const path = paths[series];
     int64_t length = 0;
     path.follow(steps, [&](auto start_of) {
-      length = selection.measure(team, at.tile, path, start_of, scratch);
+      length = selection.measure(team, tile, path, start_of, scratch);
     });
     return length;
   }
@@ -108,7 +119,8 @@ struct MoveRows {
 /// what that tile's own team left. A tile that starts inside the stretch covers the rest itself.
 template <class Selection>
 struct MoveRanges {
-  static constexpr exec::Shape shape{.resident_teams = 4};
+  /// On an H100, 256 lanes take half as long again to filter 1% of 10M strings.
+  static constexpr exec::Shape shape{.lanes = tuned(128, 64), .resident_teams = 8};
   static constexpr int rows_per_lane = tuned(4, 1);
   /// The rows that are turned into pieces at a time.
   static constexpr int batch_rows = shape.lanes * rows_per_lane;

@@ -66,6 +66,7 @@ struct ByIndices {
   static constexpr int max_tile_rows = tuned(1024, 96);
   static constexpr int tile_rows = max_tile_rows;
   static constexpr int loads_in_flight = 4;
+  static constexpr int tiles_per_measure = 1;
   /// The host knows the row count without measuring.
   static constexpr bool counts_rows = false;
 
@@ -114,13 +115,13 @@ struct ByMask {
   static constexpr int min_tile_rows = tuned(1024, 64);
   static constexpr int max_tile_rows = tuned(4096, 256);
   static constexpr int loads_in_flight = 8;
+  /// Measuring takes so little for each row that a warp does a tile.
+  static constexpr int tiles_per_measure = tuned(8, 3);
   /// Series 0 is the selected rows.
   static constexpr bool counts_rows = true;
 
   struct Scratch {
     int16_t rows[max_tile_rows];
-    uint32_t words[max_tile_rows / 32];
-    int32_t ranks[max_tile_rows / 32];
   };
   struct MeasureScratch {};
 
@@ -142,27 +143,21 @@ struct ByMask {
     int64_t const origin = tile * tile_rows;
     int64_t const first_result_row = row_series.start(tile);
     int const rows = rows_from(origin);
-    int const words = divide_up(rows, 32);
+    // A word for each lane would leave half of a large block idle.
+    constexpr int chunk_rows = Team::lanes * 32 > max_tile_rows ? 16 : 32;
     int const count = team.template scan<1>(
-        words, [&](int word) { return giving_rows(origin + word * 32, rows - word * 32); },
+        divide_up(rows, +chunk_rows),
+        [&](int chunk) {
+          int const first = chunk * chunk_rows;
+          return giving_rows(origin + first, lesser(rows - first, +chunk_rows));
+        },
         [](int, uint32_t bits) { return exec::count_ones(bits); },
-        [&](int word, uint32_t bits, int rank) {
-          scratch.words[word] = bits;
-          scratch.ranks[word] = rank;
+        [&](int chunk, uint32_t bits, int rank) {
+          for (; bits != 0; bits &= bits - 1) {
+            scratch.rows[rank++] =
+                static_cast<int16_t>(chunk * chunk_rows + exec::lowest_one(bits));
+          }
         });
-    team.sync();
-    // A word for each lane would leave half of a block idle.
-    constexpr int chunk_rows = Team::lanes == 1 ? 32 : 16;
-    team.for_each(divide_up(rows, +chunk_rows), [&](int chunk) {
-      int const first = chunk * chunk_rows;
-      uint32_t const word = scratch.words[first / 32];
-      int16_t* row = scratch.rows + scratch.ranks[first / 32] +
-                     exec::count_ones(word & exec::low_bits(first % 32));
-      for (uint32_t bits = (word >> first % 32) & exec::low_bits(chunk_rows); bits != 0;
-           bits &= bits - 1) {
-        *row++ = static_cast<int16_t>(first + exec::lowest_one(bits));
-      }
-    });
     team.sync();
     if (emits_nulls) {
       team.for_each(count, [&](int i) {
@@ -179,9 +174,10 @@ struct ByMask {
     int64_t const origin = tile * tile_rows;
     int const rows = rows_from(origin);
     int count = 0;
-    team.for_each(divide_up(rows, 32), [&](int word) {
-      count += exec::count_ones(giving_rows(origin + word * 32, rows - word * 32));
-    });
+    team.template for_each<4>(
+        divide_up(rows, 32),
+        [&](int word) { return giving_rows(origin + word * 32, lesser(rows - word * 32, 32)); },
+        [&](int, uint32_t bits) { count += exec::count_ones(bits); });
     return count;
   }
 
@@ -236,9 +232,8 @@ struct ByMask {
     return values.word(first, count) & validity.word(first, count);
   }
 
-  /// A bit for each of the next 32 rows, of `rows_left`, that gives a result row.
-  [[nodiscard]] STEPPE_PORTABLE uint32_t giving_rows(int64_t first, int rows_left) const {
-    int const count = lesser(rows_left, 32);
+  /// A bit for each of `count` rows that gives a result row.
+  [[nodiscard]] STEPPE_PORTABLE uint32_t giving_rows(int64_t first, int count) const {
     uint32_t const valid = validity.word(first, count);
     uint32_t const emitted = emits_nulls ? ~valid & exec::low_bits(count) : 0;
     return (values.word(first, count) & valid) | emitted;

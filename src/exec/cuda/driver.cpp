@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "exec/block_cache.hpp"
 #include "exec/cuda/runtime.hpp"
 #include "steppe/error.hpp"
 
@@ -12,6 +13,9 @@ namespace {
 using accelerator::check;
 using accelerator::native;
 using accelerator::OnDevice;
+
+/// CUDA's pool takes 1.5 µs to give and take back a block, which only small calls notice.
+constexpr int64_t most_cached_bytes = 8 << 20;
 
 /// A CUDA memory pool of Steppe's own, so that its settings touch no other library.
 class CudaPool final : public MemoryResource {
@@ -46,7 +50,12 @@ class CudaPool final : public MemoryResource {
     }
   }
 
-  void trim() override { check(cudaMemPoolTrimTo(pool_, 0)); }
+  void trim() override {
+    // Memory whose release is still on a stream would stay in the pool.
+    OnDevice const on_device(index_);
+    check(cudaDeviceSynchronize());
+    check(cudaMemPoolTrimTo(pool_, 0));
+  }
 
  private:
   int index_;
@@ -58,7 +67,8 @@ class CudaDriver final : public Driver {
   explicit CudaDriver(int index) : index_(index) {
     OnDevice const on_device(index_);
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-    pool_ = std::make_shared<CudaPool>(index);
+    pool_ = std::make_shared<BlockCache>(std::make_unique<CudaPool>(index),
+                                         BlockCache::Scope{0, most_cached_bytes, default_stream()});
   }
 
   std::shared_ptr<MemoryResource> pool() override { return pool_; }
