@@ -47,7 +47,7 @@ def nested_types(first, second):
     if not isinstance(first, pa.DictionaryType | pa.RunEndEncodedType | pa.BaseExtensionType):
         types += [
             pa.dictionary(pa.int16(), first),
-            pa.dictionary(pa.uint32(), first, ordered=True),
+            pa.dictionary(pa.uint32(), first),
             pa.run_end_encoded(pa.int32(), first),
             pa.run_end_encoded(pa.int64(), first),
             pa.opaque(first, "wrapped", "tests"),
@@ -58,7 +58,7 @@ def nested_types(first, second):
 EVERY_TYPE = [
     *FLAT_TYPES,
     *nested_types(pa.string(), pa.int32()),
-    pa.dictionary(pa.int8(), pa.float64()),
+    pa.dictionary(pa.int8(), pa.float64(), ordered=True),
     pa.run_end_encoded(pa.int16(), pa.bool_()),
     pa.fixed_shape_tensor(pa.float32(), [2, 2]),
 ]
