@@ -237,7 +237,7 @@ TEST_P(Gather, LargeStringsWidenPastTwoGibibytes) {
 }
 
 TEST_P(Gather, CopiesEveryLayoutAtEverySeam) {
-  Column const source = random.column(struct_type(every_layout()), 150);
+  Column const source = random.column(struct_type(every_layout()), 150, {.usual_length = 3});
   for (int64_t const size : seam_sizes()) {
     Rows const rows = random.rows(size, source.row_count());
     EXPECT_TRUE(gathers(source, size % 2 == 0 ? rows : with_some_nulls(rows)));

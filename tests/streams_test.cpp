@@ -92,7 +92,6 @@ TEST_P(Streams, AdoptedMemoryIsReleasedOnlyAfterTheWorkThatReadsIt) {
 }
 
 TEST_P(Streams, AResultKeepsItsStreamAndResourceAlive) {
-  Column const source = sample(TypeId::string, context);
   std::weak_ptr<MemoryResource> resource;
   std::weak_ptr<void> stream;
   std::optional<Column> result;
@@ -100,11 +99,11 @@ TEST_P(Streams, AResultKeepsItsStreamAndResourceAlive) {
     ContextOptions options = on_new_stream(device);
     stream = options.stream_owner = std::make_shared<std::shared_ptr<void>>(options.stream_owner);
     resource = options.resource = std::make_shared<WatchedResource>(device);
-    result = reversed(source, Context(device, options));
+    result = reversed(sample(TypeId::string, context), Context(device, options));
   }
   EXPECT_FALSE(resource.expired());
   EXPECT_FALSE(stream.expired());
-  EXPECT_TRUE(holds_rows(*result, source, backwards));
+  EXPECT_TRUE(holds_rows(*result, sample(TypeId::string, context), backwards));
   result.reset();
   EXPECT_TRUE(resource.expired());
 }

@@ -58,7 +58,6 @@ void expect_matches(Context const& context, Oracle oracle) {
 
 using Items = std::span<int64_t>;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define KERNEL(Name)                                                                              \
   struct Name {                                                                                   \
     template <class Team>                                                                         \
@@ -94,6 +93,19 @@ KERNEL(ReverseThroughScratch) {
 TEST_P(Phases, SyncShowsScratchToEveryLane) {
   expect_matches<ReverseThroughScratch>(
       context, [](Items items, int64_t* results) { std::ranges::reverse_copy(items, results); });
+}
+
+KERNEL(FollowLinks) {
+  team.template for_each<4>(
+      count, [&](int i) { return exec::load(items + i); },
+      [&](int, int64_t link) { return exec::load(items + (link & 0xFFFF) % count); },
+      [&](int i, int64_t item) { results[i] += item; });
+}
+
+TEST_P(Phases, ASecondFetchFollowsTheFirst) {
+  expect_matches<FollowLinks>(context, [](Items items, int64_t* results) {
+    for (int64_t const link : items) *results++ += items[(link & 0xFFFF) % items.size()];
+  });
 }
 
 KERNEL(ReduceThreeWays) {

@@ -27,7 +27,7 @@ void DeviceTest::SetUp() {
   constexpr bool has_shrunk_tiles = tuned(false, true);
   std::string_view const name = testing::UnitTest::GetInstance()->current_test_info()->name();
   if (name.starts_with("Large") && (has_shrunk_tiles || device.backend == Backend::emulated)) {
-    GTEST_SKIP() << "small inputs already reach every plan here";
+    GTEST_SKIP();
   }
 }
 
