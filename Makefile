@@ -1,0 +1,96 @@
+# Each target does all of its own set-up. It needs a C++20 compiler, Python 3.11 or later, and for
+# the GPU back end nvcc on the PATH.
+#
+#   make demo [FILE=table.parquet]   gather and filter real input
+#   make test                        the C++ and Python tests, on every back end of this machine
+#   make bench [CASES=...]           time the C++ API; `make bench-python` adds pyarrow and Polars
+#   make lint                        formatting, static analysis, types and layers
+#   make format
+
+PYTHON ?= python3
+BUILD ?= build
+JOBS ?= $(shell nproc)
+
+BIN := $(CURDIR)/.venv/bin
+VENV := .venv/installed
+
+CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
+
+.PHONY: demo test test-release test-emulated bench bench-python lint format clean release
+
+demo: release
+	@$(BIN)/python examples/demo.py $(if $(FILE),"$(FILE)")
+
+test: test-release test-emulated
+
+test-release: $(BUILD)/release/build.ninja
+	$(call build,release,all)
+	$(call run_tests,release)
+
+# Python is not built with ASan, so the runtime must be loaded first. Its own leaks are not ours.
+test-emulated: $(BUILD)/emulated/build.ninja
+	$(call build,emulated,all)
+	$(call run_tests,emulated,ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD="$(SANITIZER_RUNTIME)")
+
+bench: $(BUILD)/release/build.ninja
+	$(call build,release,steppe_bench)
+	$(BUILD)/release/bench/steppe_bench --out bench/results/h100.csv $(CASES)
+
+bench-python: release
+	$(BIN)/python bench/compare.py $(CASES)
+
+# clang-tidy reads kernels as the emulated build does, and the other accelerators' host code as the
+# release build does.
+lint: $(BUILD)/release/build.ninja $(BUILD)/emulated/build.ninja
+	$(BIN)/python .ci/check_layers.py
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy --strict python/steppe
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(call tidy,emulated,'$(CURDIR)/(src|python|tests|bench|examples)/')
+	$(call tidy,release,'$(CURDIR)/src/exec/(cuda|none)/')
+
+format: $(VENV)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+	@$(BIN)/clang-format -i $(CXX_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+# The library and the module, which .venv's Python can then import.
+release: $(BUILD)/release/build.ninja
+	$(call build,release,python/all)
+
+# The package itself is not installed, which would compile it a second time: a .pth file points to
+# the release build.
+$(VENV): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -c "$(PRINT_REQUIREMENTS)" > .venv/requirements.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check -r .venv/requirements.txt
+	cd .venv/lib/python*/site-packages && echo $(abspath $(BUILD))/release/python > steppe.pth
+	touch $@
+
+$(BUILD)/emulated/build.ninja: OPTIONS = -DSTEPPE_ACCELERATOR=emulated -DSTEPPE_SHRINK_TILES=ON \
+  -DSTEPPE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-O1 -g1"
+
+$(BUILD)/%/build.ninja: $(VENV) Makefile
+	$(BIN)/cmake -S . -B $(@D) -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja --log-level=WARNING \
+	  -DPython_EXECUTABLE=$(BIN)/python -DSTEPPE_BUILD_PYTHON=ON -DSTEPPE_BUILD_TESTS=ON \
+	  -DSTEPPE_BUILD_BENCH=ON $(OPTIONS)
+
+PRINT_REQUIREMENTS = import tomllib; toml = tomllib.load(open('pyproject.toml', 'rb')); \
+  print(*toml['build-system']['requires'], *toml['project']['optional-dependencies']['dev'], sep='\n')
+
+SANITIZER_RUNTIME = $(foreach library,libasan.so libstdc++.so,$(shell $(CXX) -print-file-name=$(library)))
+
+build = $(BIN)/ninja -C $(BUILD)/$(1) -j $(JOBS) $(2)
+
+# The compiler's own folder has the OpenMP and sanitizer headers, which clang-tidy's wheel lacks.
+tidy = PATH=$(BIN):$$PATH run-clang-tidy.py -quiet -hide-progress -j $(JOBS) -p $(BUILD)/$(1) \
+  -extra-arg=-idirafter$(shell $(CXX) -print-file-name=include) $(2)
+
+define run_tests
+$(BUILD)/$(1)/tests/steppe_tests --gtest_brief=1
+PYTHONPATH=$(abspath $(BUILD))/$(1)/python $(2) $(BIN)/python -m pytest -q --capture=sys tests/python
+endef
