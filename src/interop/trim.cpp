@@ -15,6 +15,9 @@ constexpr double most_bytes_for_each_used = 1.5;
 /// Spare bytes that move in less time than a copy takes to launch.
 constexpr double ignored_bytes = tuned(64 << 10, 64);
 
+/// What any node needs beyond its rows: a last offset, and bitmaps in whole words.
+constexpr double padding_bytes = 16;
+
 bool is_wasteful(double held_bytes, double used_bytes) {
   return held_bytes > used_bytes * most_bytes_for_each_used + ignored_bytes;
 }
@@ -33,7 +36,8 @@ struct Usage {
     int const row_bits = (data.validity ? 1 : 0) + (type.layout() == Layout::bits ? 1 : 0);
     held_bytes +=
         static_cast<double>(data.validity.size() + data.offsets.size() + data.values.size());
-    used_bytes += used_rows * (row_bits / 8.0 + type.byte_width() + type.offset_width());
+    used_bytes +=
+        padding_bytes + used_rows * (row_bits / 8.0 + type.byte_width() + type.offset_width());
 
     double const used_elements = used_rows * elements_for_each_row(data);
     if (type.layout() == Layout::bytes) used_bytes += used_elements;
@@ -41,16 +45,12 @@ struct Usage {
     for (Column const& child : data.children) add(child, used_elements);
   }
 
-  /// Bytes, or rows of each child. For runs and dense unions it is an upper bound.
+  /// Bytes, or rows of each child. For runs and dense unions 1 is an upper bound. For list views it
+  /// is a low guess, so that `compact` gets to measure any large child.
   [[nodiscard]] double elements_for_each_row(ColumnData const& data) const {
-    auto const ratio = [](int64_t elements, int64_t rows) {
-      return static_cast<double>(elements) / static_cast<double>(greater<int64_t>(rows, 1));
-    };
     if (auto const extent = extents.find(&data); extent != extents.end()) {
-      return ratio(extent->second.end - extent->second.first, data.row_count);
-    }
-    if (data.type.layout() == Layout::list_view) {
-      return ratio(data.children[0].row_count(), data.offsets.size() / data.type.offset_width());
+      return static_cast<double>(extent->second.end - extent->second.first) /
+             static_cast<double>(greater<int64_t>(data.row_count, 1));
     }
     return data.type.layout() == Layout::fixed_list ? data.type.parameters().size : 1;
   }
