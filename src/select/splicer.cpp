@@ -94,14 +94,18 @@ struct Chunk {
     Bitmap const bits{static_cast<uint8_t const*>(splice.from.data), splice.first_bit};
     BitmapPart const part(splice.result, begin, begin + count,
                           splice.ends_result ? splice.end : -1);
-    warp.template for_each<4>(
-        part.word_count(),
-        [&](int word) {
-          int const first = greater(word * 32, part.first());
-          int const end = lesser(word * 32 + 32, part.end());
-          return bits.word(skipped + first - part.first(), end - first) << (first & 31);
-        },
-        [&](int word, uint32_t value) { part.write(word, value); });
+    // Only the words at either end may be shared with other pieces.
+    int const head = lesser(count, -part.first() & 31);
+    int const tail = (count - head) % 32;
+    warp.single([&] {
+      if (head > 0) part.write(0, bits.word(skipped, head) << part.first());
+      if (tail > 0) part.write(part.word_count() - 1, bits.word(skipped + count - tail, tail));
+    });
+    Bitmap const middle = bits.from_bit(skipped + head);
+    auto* const words = reinterpret_cast<uint32_t*>(splice.result) + (begin + head) / 32;
+    warp.template for_each<4>((count - head) / 32,
+                              [=](int i) { return middle.word(int64_t{32} * i, 32); },
+                              [=](int i, uint32_t word) { exec::store(words + i, word); });
   }
 
   template <class Offset, class Warp>
@@ -117,17 +121,19 @@ struct Chunk {
   template <class Warp>
   STEPPE_PORTABLE void write_recoded(Warp warp, int64_t const* tables) const {
     Recoding const recoding = splice.recoding;
+    auto const* const table =
+        recoding.table == Recoding::no_table ? nullptr : tables + recoding.table;
+    int const width = splice.item_bits / 8;
+    std::byte* const target = splice.result + begin * width;
+    auto const write = [=](int i, int64_t value) {
+      // Garbage beneath a null may overflow, which only unsigned numbers may do.
+      value = static_cast<int64_t>(static_cast<uint64_t>(value) + recoding.shift);
+      value = clamped(value, recoding.least, recoding.most);
+      store_integer(target, width, i, table != nullptr ? exec::load(table + value) : value);
+    };
     splice.from.typed([&](auto const* source) {
-      warp.template for_each<4>(
-          count, [&](int i) { return exec::load_once(source + skipped + i); },
-          [&](int i, int64_t value) {
-            // Garbage beneath a null may overflow, which only unsigned numbers may do.
-            value = static_cast<int64_t>(static_cast<uint64_t>(value) + recoding.shift);
-            value = clamped(value, recoding.least, recoding.most);
-            if (recoding.table != Recoding::no_table)
-              value = exec::load(tables + recoding.table + value);
-            store_integer(splice.result, splice.item_bits / 8, begin + i, value);
-          });
+      source += skipped;
+      warp.template for_each<4>(count, [=](int i) { return exec::load_once(source + i); }, write);
     });
   }
 
