@@ -7,19 +7,29 @@
 namespace steppe {
 namespace {
 
-Column struct_of(std::vector<std::pair<std::string, Column>> const& columns) {
+using Named = std::pair<std::string, Column>;
+
+void expect_alike(Named const& named, Named const& first) {
+  auto const fail = [&](std::string const& found, std::string const& expected) {
+    throw ValueError("Table: column '" + named.first + "' " + found + " but '" + first.first +
+                     "' " + expected);
+  };
+  Column const& column = named.second;
+  if (column.row_count() != first.second.row_count()) {
+    fail("has " + std::to_string(column.row_count()) + " rows",
+         "has " + std::to_string(first.second.row_count()));
+  }
+  if (column.device() != first.second.device()) {
+    fail("is on " + column.device().to_string(), "is on " + first.second.device().to_string());
+  }
+}
+
+Column struct_of(std::vector<Named> const& columns) {
   ColumnData rows{.null_count = 0};
   TypeParameters parameters;
-  for (auto const& [name, column] : columns) {
-    auto const& [first_name, first] = columns.front();
-    if (column.row_count() != first.row_count()) {
-      throw ValueError("Table: column '" + name + "' has " + std::to_string(column.row_count()) +
-                       " rows but '" + first_name + "' has " + std::to_string(first.row_count()));
-    }
-    if (column.device() != first.device()) {
-      throw ValueError("Table: column '" + name + "' is on " + column.device().to_string() +
-                       " but '" + first_name + "' is on " + first.device().to_string());
-    }
+  for (Named const& named : columns) {
+    expect_alike(named, columns.front());
+    auto const& [name, column] = named;
     rows.device = column.device();
     rows.row_count = column.row_count();
     rows.children.push_back(column);

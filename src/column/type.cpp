@@ -138,7 +138,7 @@ std::string describe_fields(TypeId id, TypeParameters const& parameters) {
 
 /// What follows the name of a type.
 std::string describe_parameters(TypeId id, TypeParameters const& parameters) {
-  std::string const size = "[" + std::to_string(parameters.size) + "]";
+  std::string size = "[" + std::to_string(parameters.size) + "]";
   if (id == TypeId::fixed_size_binary) return size;
   if (is_decimal(id)) {
     return "(" + std::to_string(parameters.precision) + ", " + std::to_string(parameters.scale) +

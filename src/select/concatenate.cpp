@@ -334,6 +334,7 @@ class Concatenation {
   /// Once the differing dictionaries have been joined: merges them, and writes the indices.
   void merge() {
     std::vector<JoinedDictionaries> joined;
+    joined.reserve(unmerged_.size());
     for (auto const& [node, dictionaries] : unmerged_) {
       joined.push_back({finish(*node->children[0]), dictionaries.starts,
                         node->result.type.parameters().ordered});
