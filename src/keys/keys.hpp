@@ -1,0 +1,58 @@
+// Key columns of any type, made ready for a Reader.
+//
+// Flat columns are read where they lie, at no cost here. Structs give their fields. Anything else
+// is first reduced to a number that equal values share (number.hpp), in a few launches and waits
+// for each such column: a dictionary to a number for each of its values, the rest for each row.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "keys/reader.hpp"
+
+namespace steppe::keys {
+
+class Keys {
+ public:
+  /// `columns` have `row_count` rows. With none, all rows have one key. Passes them through
+  /// `Call::read`, and lives no longer than `call`.
+  Keys(exec::Call& call, std::span<Column const> columns, int64_t row_count);
+
+  [[nodiscard]] int64_t row_count() const { return row_count_; }
+
+  /// Valid until the next `recover`.
+  [[nodiscard]] Reader const& reader() const { return reader_; }
+
+  /// About the bytes of key in a row, for plans to weigh.
+  [[nodiscard]] int64_t row_bytes() const;
+
+  /// Changes the reader so that it avoids `trouble`, a set of `Trouble` bits.
+  void recover(uint32_t trouble);
+
+  /// The key columns, of the input's types, for `count` words of the current reader. A column of
+  /// floats comes out with one NaN and one zero.
+  [[nodiscard]] std::vector<Column> decode(Buffer const& words, int64_t count) const;
+
+ private:
+  void add(Column const& column, Bitmap outer_validity);
+  void add_numbers(Buffer numbers, Bitmap validity);
+  [[nodiscard]] bool pack();
+  [[nodiscard]] Reader first_reader();
+
+  template <class T = void>
+  T const* keep(Buffer buffer) {
+    return reinterpret_cast<T const*>(kept_.emplace_back(std::move(buffer)).data());
+  }
+
+  exec::Call& call_;
+  std::vector<Column> columns_;
+  int64_t row_count_;
+  std::vector<Part> parts_;
+  /// For each column, its one part if the column can be rebuilt from that part's bits.
+  std::vector<std::optional<std::size_t>> plain_parts_;
+  /// What the parts and the reader point into, beyond the columns.
+  std::vector<Buffer> kept_;
+  Reader reader_;
+};
+
+}  // namespace steppe::keys
