@@ -6,16 +6,23 @@ FetchContent_Declare(googletest
 set(INSTALL_GTEST OFF)
 FetchContent_MakeAvailable(googletest)
 
-add_executable(steppe_tests)
-file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+# Optimising or instrumenting assertions takes far longer than running them. So tests get neither
+# the optimiser nor UBSan, and their heavy loops belong in support/.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
-steppe_sources(steppe_tests ${tests} ${support})
-target_include_directories(steppe_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(steppe_tests PRIVATE steppe steppe_internals GTest::gmock GTest::gtest_main
+add_library(steppe_test_support OBJECT ${support})
+target_compile_options(steppe_test_support PRIVATE -O1)
+target_include_directories(steppe_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(steppe_test_support PUBLIC steppe steppe_internals GTest::gmock
                       $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 
-# Optimising assertions takes far longer than running them. Heavy loops belong in support/.
-set_source_files_properties(${tests} PROPERTIES COMPILE_OPTIONS -O0)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(steppe_tests)
+steppe_sources(steppe_tests ${tests})
+target_compile_options(steppe_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_precompile_headers(steppe_tests PRIVATE <gmock/gmock.h> <random>)
+target_link_libraries(steppe_tests PRIVATE steppe_test_support GTest::gtest_main)
 
 # The binary also runs from any folder that holds a copy of libsteppe.so.
 set_target_properties(steppe_tests PROPERTIES BUILD_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON)

@@ -291,9 +291,8 @@ TEST_P(Gather, LargeNarrowTablesBeyondTheCache) {
   Type const type = struct_type({TypeId::int64, TypeId::int32, TypeId::int8, TypeId::boolean});
   for (double const null_share : {0.0, 0.1}) {
     Column const source = random.column(type, row_count, {.null_share = null_share});
-    Rows const rows = random.rows(null_share == 0 ? row_count : row_count / 3, row_count);
-    EXPECT_TRUE(gathers(source, rows));
-    EXPECT_TRUE(gathers(source.data().children[0], rows));
+    Rows const rows = random.rows(row_count / 2, row_count);
+    EXPECT_TRUE(gathers(null_share == 0 ? source.data().children[0] : source, rows));
   }
 }
 

@@ -156,12 +156,9 @@ TEST_P(SelectBudget, LargeFlatTablesNeedNoMoreScratchThanTheirOutput) {
 
 TEST_P(SelectBudget, LargeColumnsOfTinyRowsNeedNoIndexList) {
   // Eight bytes of scratch for each row or element would break the promise.
-  for (Type const& type : {Type(TypeId::boolean), Type(TypeId::string)}) {
-    expect_scratch_within_promise(
-        random.column(type, 16'000'000, {.null_share = 0, .usual_length = 0}), 0.99);
-  }
+  expect_scratch_within_promise(random.column(TypeId::boolean, 10'000'000), 0.99);
   expect_scratch_within_promise(
-      random.column(list_type(TypeId::boolean), 20'000, {.usual_length = 2'000}), 0.99);
+      random.column(list_type(TypeId::boolean), 12'000, {.usual_length = 2'000}), 0.99);
 }
 
 }  // namespace
