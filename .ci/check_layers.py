@@ -14,6 +14,8 @@ LAYERS = {
     "segments": [],
     "select": ["select"],
     "interop": ["interop"],
+    "keys": ["distinct"],
+    "aggregate": ["group_by"],
 }
 EVERYTHING = len(LAYERS)
 
