@@ -96,7 +96,8 @@ Column Argument::load_column(Role role, Device device, Context const& context) c
 
 std::size_t position_of(Word word, std::string_view option,
                         std::initializer_list<std::string_view> words) {
-  auto const* const found = word ? std::ranges::find(words, *word) : words.begin();
+  if (!word) return 0;
+  auto const* const found = std::ranges::find(words, *word);
   if (found != words.end()) return found - words.begin();
   std::string message = std::string(option) + " must be one of ";
   for (std::string_view const known : words) message += "'" + std::string(known) + "', ";

@@ -113,7 +113,7 @@ bool parse_suffix(Spelling const& spelling, std::string_view text, TypeParameter
 }
 
 std::string suffix_of(Spelling const& spelling, TypeParameters const& parameters) {
-  std::string const unit(unit_letters.substr(static_cast<std::size_t>(parameters.unit), 1));
+  std::string unit(unit_letters.substr(static_cast<std::size_t>(parameters.unit), 1));
   std::string text;
   switch (spelling.suffix) {
     case Suffix::none:
@@ -131,7 +131,7 @@ std::string suffix_of(Spelling const& spelling, TypeParameters const& parameters
       }
       break;
     case Suffix::type_codes:
-      for (int const code : parameters.type_codes) {
+      for (int8_t const code : parameters.type_codes) {
         text += (text.empty() ? "" : ",") + std::to_string(code);
       }
   }

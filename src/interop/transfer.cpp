@@ -33,20 +33,22 @@ struct Cargo {
 Column transfer(exec::Call& gpu, exec::Call const& target, Column const& column, Cargo cargo) {
   // Buffers that start at one address move as one, the longest.
   std::unordered_map<std::byte const*, std::size_t> numbers;
+  std::vector<std::byte const*> sources;
   std::vector<int64_t> sizes;
   bool const is_download = target.device().is_host();
   for_each_node(column, [&](Column const& node) {
     cargo.for_each(node.data(), [&](Buffer const& buffer) {
       if (is_download) gpu.read(buffer);
       auto const [entry, is_new] = numbers.try_emplace(buffer.data(), sizes.size());
-      if (is_new) sizes.push_back(0);
+      if (is_new) sources.push_back(buffer.data());
+      sizes.resize(sources.size());
       sizes[entry->second] = greater(sizes[entry->second], buffer.size());
     });
   });
 
   std::vector<Buffer> const copies = target.allocate_all(sizes);
-  for (auto const& [source, number] : numbers) {
-    gpu.copy(exec::writable(copies[number]), source, sizes[number],
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    gpu.copy(exec::writable(copies[i]), sources[i], sizes[i],
              is_download ? exec::Direction::to_host : exec::Direction::to_device);
   }
   if (!copies.empty()) gpu.wait();
