@@ -222,7 +222,7 @@ def compare(selected: list[Case], contenders: list[Contender]) -> None:
 
 
 def report_overhead() -> None:
-    """Times calls that leave C++ next to nothing to do, which bounds what Python adds to any."""
+    """Times whole calls that leave C++ little to do, which bounds what Python adds to any."""
     print(f"{'µs a call':46}{'2 columns':>12}{'1024 columns':>14}")
     for device in steppe.devices():
         context = steppe.Context(device)
@@ -230,7 +230,10 @@ def report_overhead() -> None:
         tables = [steppe.to_device(table(count, 0, INT32), device) for count in (2, 1024)]
         for title, statement in [
             ("to_device, already there", "steppe.to_device(data, context=context)"),
-            ("filter, no rows", "steppe.filter(data, mask, null_mask='drop', context=context)"),
+            (
+                "filter of no rows, with its C++",
+                "steppe.filter(data, mask, null_mask='drop', context=context)",
+            ),
         ]:
             names = {"steppe": steppe, "mask": mask, "context": context}
             timers = [timeit.Timer(statement, globals={**names, "data": data}) for data in tables]
