@@ -1,0 +1,83 @@
+// Keeps the state of each batch, and merges them all once the unmerged rows outnumber the merged
+// ones. So a merge costs at most twice the rows that are new to it, total time is linear, and the
+// rows held are at most about twice the groups.
+#include <algorithm>
+
+#include "exec/call.hpp"
+#include "exec/portable.hpp"
+#include "select/widening.hpp"
+#include "steppe/group_by.hpp"
+#include "steppe/select.hpp"
+
+namespace steppe {
+namespace {
+
+/// A state weighs this many rows more than it has, for its allocations.
+constexpr int64_t rows_per_state = tuned(256, 4);
+
+/// A merge of fewer rows costs no less.
+constexpr int64_t least_merged_rows = tuned(1 << 14, 32);
+
+Table joined(std::vector<Table> const& states, Context const& context) {
+  if (states.empty()) throw ValueError("Aggregator: nothing has been added yet");
+  return states.size() == 1 ? states[0] : concatenate(states, {}, context);
+}
+
+}  // namespace
+
+Aggregator::Aggregator(std::vector<std::string> keys, std::vector<Aggregation> aggregations,
+                       GroupByOptions options, Context context)
+    : keys_(std::move(keys)),
+      aggregations_(std::move(aggregations)),
+      options_(std::move(options)),
+      context_(std::move(context)) {
+  auto const is_column = [](auto const& owner) {
+    return owner.where && std::holds_alternative<Column>(*owner.where);
+  };
+  if (is_column(options_) || std::ranges::any_of(aggregations_, is_column)) {
+    throw ValueError("Aggregator: a mask must be the name of a column of each batch");
+  }
+  options_.first_row = options_.first_row.value_or(0);
+}
+
+void Aggregator::add(Table const& batch) {
+  keep(group_by_partial(batch, keys_, aggregations_, options_, context_));
+  options_.first_row = options_.first_row.value_or(0) + batch.row_count();
+}
+
+void Aggregator::merge(Table const& state) {
+  keep(group_by_merge(state, merge_options(), context_));
+}
+
+Table Aggregator::state() const {
+  return group_by_merge(joined(states_, context_), merge_options(), context_);
+}
+
+Table Aggregator::result() const {
+  return group_by_final(joined(states_, context_), merge_options(), context_);
+}
+
+MergeOptions Aggregator::merge_options() const {
+  return {options_.ordered, options_.cardinality, options_.plan};
+}
+
+void Aggregator::keep(Table state) {
+  if (states_.empty()) return states_.push_back(std::move(state));
+  // A state that does not fit is refused now, and not by a later merge.
+  exec::Call const call("Aggregator", context_, states_[0].device());
+  call.expect_device("the new batch", state.device());
+  select::common_type(call, states_[0].rows().type(), state.rows().type(), 1);
+
+  int64_t const unmerged_rows = unmerged_rows_ + state.row_count() + rows_per_state;
+  if (unmerged_rows < greater(states_[0].row_count(), least_merged_rows)) {
+    states_.push_back(std::move(state));
+    unmerged_rows_ = unmerged_rows;
+    return;
+  }
+  std::vector<Table> all = states_;
+  all.push_back(std::move(state));
+  states_ = {group_by_merge(joined(all, context_), merge_options(), context_)};
+  unmerged_rows_ = 0;
+}
+
+}  // namespace steppe
