@@ -9,7 +9,7 @@ option(STEPPE_SHRINK_TILES "Shrink tiles and thresholds so that small tests cros
 option(STEPPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STEPPE_BUILD_TESTS "Build the C++ tests" OFF)
 option(STEPPE_BUILD_BENCH "Build the benchmark" OFF)
-option(STEPPE_BUILD_PYTHON "Build the Python module" ${SKBUILD})
+option(STEPPE_BUILD_PYTHON "Build the Python module" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

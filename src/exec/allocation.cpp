@@ -45,8 +45,12 @@ Allocation::~Allocation() {
 
 void Allocation::add_reader(std::shared_ptr<ContextState> const& reader) {
   std::scoped_lock const lock(readers_mutex_);
-  auto const is_known = [&](auto const& known) { return known->stream == reader->stream; };
-  if (std::ranges::none_of(readers_, is_known)) readers_.push_back(reader);
+  if (std::ranges::find(readers_, reader) != readers_.end()) return;
+  // A table that lives long may be read by a new stream for each request.
+  std::erase_if(readers_, [](auto const& old) {
+    return old->calls == 0 && old->driver->is_idle(old->stream);
+  });
+  readers_.push_back(reader);
 }
 
 }  // namespace exec

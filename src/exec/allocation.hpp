@@ -18,6 +18,8 @@ struct ContextState {
   std::shared_ptr<void> stream_owner;
   std::shared_ptr<MemoryResource> resource;
   std::atomic<int64_t> launches{}, waits{}, copies{}, live_bytes{}, peak_bytes{};
+  /// Calls in progress, which may have yet to enqueue their work.
+  std::atomic<int> calls{};
 
   /// Makes later work on this stream wait for what is on `other` now.
   void follow(Stream other) const { driver->await(stream, driver->record(other).get()); }

@@ -21,6 +21,7 @@ Call::Call(std::string_view name, Context const& context, Device device)
     fail<ValueError>("the input is on ", device.to_string(), " but the context is on ",
                      state_->device.to_string());
   }
+  ++state_->calls;
 }
 
 void Call::expect_device(std::string_view argument, Device device) const {

@@ -20,6 +20,9 @@ class Call {
  public:
   /// For inputs on `device`. Throws ValueError if `context` is on another.
   Call(std::string_view name, Context const& context, Device device);
+  Call(Call const&) = delete;
+  Call& operator=(Call const&) = delete;
+  ~Call() { --state_->calls; }
 
   [[nodiscard]] Context const& context() const { return *context_; }
   [[nodiscard]] Device device() const { return state_->device; }

@@ -26,6 +26,9 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
+  /// Multiprocessors or threads: the teams that it takes to keep a kernel with large ones busy.
+  virtual int processor_count() = 0;
+
   virtual std::shared_ptr<MemoryResource> pool() = 0;
   virtual Stream default_stream() = 0;
   virtual MailboxMemory allocate_mailbox(int64_t capacity) = 0;

@@ -163,15 +163,6 @@ STEPPE_PORTABLE void atomic_write_bits(uint32_t* word, uint32_t bits, uint32_t m
 #endif
 }
 
-/// Adds to a counter in scratch or global memory, and returns what it held.
-STEPPE_PORTABLE uint32_t atomic_add(uint32_t* counter, uint32_t amount) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(counter, amount);
-#else
-  return std::atomic_ref(*counter).fetch_add(amount, std::memory_order_relaxed);
-#endif
-}
-
 /// Counts one of `expected` arrivals, and returns true for the last, which also resets the counter.
 /// That one sees all that the others wrote before they arrived.
 STEPPE_PORTABLE bool arrive(uint32_t* counter, uint32_t expected) {

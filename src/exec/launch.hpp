@@ -40,6 +40,9 @@ struct Grid {
   int64_t tiles;
   /// Roughly the memory traffic of the whole launch. The CPU wakes no threads for little.
   int64_t bytes;
+  /// Bytes at the end of the kernel's Scratch that this launch leaves alone. A GPU caches with
+  /// them.
+  int unused_scratch = 0;
 };
 
 /// About the tiles that keep a large GPU busy. Fewer should mean smaller tiles.
@@ -56,7 +59,8 @@ void launch(Call const& call, Grid grid, Kernel const& kernel) {
     cpu::launch(grid.tiles, grid.bytes, kernel);
   } else {
 #if defined(STEPPE_WITH_CUDA) || defined(STEPPE_WITH_EMULATOR)
-    accelerator::launch(call.device().index, call.stream(), grid.tiles, kernel);
+    accelerator::launch(call.device().index, call.stream(), grid.tiles, grid.unused_scratch,
+                        kernel);
 #endif
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "exec/atomics.hpp"
 #include "exec/launch.hpp"
 
 namespace steppe::select {
@@ -50,7 +51,7 @@ struct SortTiles {
     int const count = sorted.rows_in(tile);
     auto const take_slot = [&](int64_t row) {
       int64_t const bucket = row < 0 ? sorted.bucket_count - 1 : row >> sorted.bucket_log2;
-      return exec::atomic_add(scratch.next_slot + bucket, 1);
+      return exec::atomic_add<exec::InScratch>(scratch.next_slot + bucket, 1);
     };
     team.for_each(sorted.bucket_count, [&](int bucket) { scratch.next_slot[bucket] = 0; });
     team.sync();

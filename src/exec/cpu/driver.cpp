@@ -1,6 +1,7 @@
 // The host as a device. Launches end before they return, so there is nothing to order or wait for.
 #include "exec/driver.hpp"
 
+#include <omp.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -38,6 +39,7 @@ class SystemMemory final : public MemoryResource {
 
 class CpuDriver final : public Driver {
  public:
+  int processor_count() override { return omp_get_max_threads(); }
   std::shared_ptr<MemoryResource> pool() override { return pool_; }
   Stream default_stream() override { return {}; }
 

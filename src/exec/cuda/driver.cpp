@@ -66,11 +66,13 @@ class CudaDriver final : public Driver {
  public:
   explicit CudaDriver(int index) : index_(index) {
     OnDevice const on_device(index_);
+    check(cudaDeviceGetAttribute(&processor_count_, cudaDevAttrMultiProcessorCount, index));
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
     pool_ = std::make_shared<BlockCache>(std::make_unique<CudaPool>(index),
                                          BlockCache::Scope{0, most_cached_bytes, default_stream()});
   }
 
+  int processor_count() override { return processor_count_; }
   std::shared_ptr<MemoryResource> pool() override { return pool_; }
   Stream default_stream() override { return Stream{reinterpret_cast<std::uintptr_t>(stream_)}; }
 
@@ -127,6 +129,7 @@ class CudaDriver final : public Driver {
 
  private:
   int index_;
+  int processor_count_ = 0;
   cudaStream_t stream_{};
   std::shared_ptr<MemoryResource> pool_;
 };

@@ -58,7 +58,8 @@ __global__ void __launch_bounds__(Kernel::shape.lanes, Kernel::shape.resident_te
 }
 
 template <class Kernel>
-void launch(int device_index, Stream stream, int64_t tiles, Kernel const& kernel) {
+void launch(int device_index, Stream stream, int64_t tiles, int unused_scratch,
+            Kernel const& kernel) {
   constexpr int shared_bytes = sizeof(SharedMemory<Kernel>);
   constexpr int shared_bytes_without_asking = 48 << 10;
   OnDevice const on_device(device_index);
@@ -69,7 +70,7 @@ void launch(int device_index, Stream stream, int64_t tiles, Kernel const& kernel
   }
   void* arguments[] = {const_cast<Kernel*>(&kernel)};
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(tiles)), dim3(Kernel::shape.lanes),
-                         arguments, shared_bytes, native(stream)));
+                         arguments, shared_bytes - unused_scratch, native(stream)));
 }
 
 }  // namespace steppe::exec::accelerator

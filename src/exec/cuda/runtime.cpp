@@ -1,7 +1,5 @@
 #include "exec/cuda/runtime.hpp"
 
-#include <cuda.h>
-
 #include <string>
 
 #include "steppe/error.hpp"
@@ -40,13 +38,13 @@ OnDevice::OnDevice(int index) {
   int current = 0;
   check(cudaGetDevice(&current));
   if (current == index) return;
-  current_context().get(reinterpret_cast<CUcontext*>(&previous_));
+  current_context().get(&previous_);
   check(cudaSetDevice(index));
-  has_switched_ = true;
+  restore_ = current_context().set;
 }
 
 OnDevice::~OnDevice() {
-  if (has_switched_) current_context().set(static_cast<CUcontext>(previous_));
+  if (restore_ != nullptr) restore_(previous_);
 }
 
 }  // namespace steppe::exec::accelerator

@@ -1,6 +1,7 @@
 // Manners for calling the CUDA runtime.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include "steppe/device.hpp"
@@ -23,8 +24,8 @@ class OnDevice {
   ~OnDevice();
 
  private:
-  void* previous_ = nullptr;
-  bool has_switched_ = false;
+  CUcontext previous_ = nullptr;
+  decltype(cuCtxSetCurrent)* restore_ = nullptr;
 };
 
 }  // namespace steppe::exec::accelerator

@@ -1,0 +1,184 @@
+#include "aggregate/engine.hpp"
+
+#include <algorithm>
+
+#include "aggregate/partition.hpp"
+#include "aggregate/plan.hpp"
+#include "exec/clear.hpp"
+#include "exec/launch.hpp"
+#include "exec/mailbox.hpp"
+#include "keys/distinct.hpp"
+
+namespace steppe::aggregate {
+namespace {
+
+constexpr int64_t most_groups = int64_t{1} << 30;
+
+/// Moves the table's groups into a dense array for each word.
+struct EmitGroups {
+  static constexpr exec::Shape shape{.resident_teams = 6};
+  static constexpr int tile_slots = tuned(1024, 100);
+  struct Scratch {
+    uint64_t first_group;
+    uint16_t occupied[tile_slots];
+  };
+
+  keys::Table table;
+  Progress* progress;
+  int32_t word_count;
+  exec::Descriptors<uint64_t*, 16> words;
+
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
+    auto const first = static_cast<int>(tile * tile_slots);
+    int const count = team.template scan<4>(
+        static_cast<int>(lesser<int64_t>(int64_t{table.capacity} - first, tile_slots)),
+        [&](int i) { return exec::load(table.at(first + i)); },
+        [](int, uint64_t word) { return static_cast<int>(word != keys::no_key); },
+        [&](int i, uint64_t word, int before) {
+          if (word != keys::no_key) scratch.occupied[before] = static_cast<uint16_t>(i);
+        });
+    if (count == 0) return;
+    team.single([&] { scratch.first_group = exec::atomic_add(&progress->emitted, count); });
+    team.sync();
+    constexpr int chunk = 128;
+    int const chunks = divide_up(count, +chunk);
+    team.for_each_warp(word_count * chunks, [&](auto warp, int item) {
+      int const word = item / chunks;
+      int const begin = item % chunks * chunk;
+      uint64_t* const to = words[word] + scratch.first_group + begin;
+      warp.template for_each<4>(
+          lesser(count - begin, +chunk),
+          [&](int i) { return exec::load(table.at(first + scratch.occupied[begin + i]) + word); },
+          [&](int i, uint64_t value) { to[i] = value; });
+    });
+  }
+};
+
+/// The updates, as kernels take them.
+struct Program {
+  std::vector<Step> steps;
+  std::vector<ByRow> by_row;
+  int state_words = 0;
+
+  explicit Program(std::span<Update const> updates) {
+    for (Update const& update : updates) {
+      if (update.fold == Fold::best_row || update.fold == Fold::merge_moments) {
+        by_row.resize(steps.size());
+        by_row.push_back({update.ranking, update.summaries});
+      }
+      steps.push_back({update.operand, update.present, nullptr, state_words,
+                       static_cast<int16_t>(update.word_count),
+                       static_cast<int16_t>(update.exponent), update.fold});
+      state_words += update.word_count;
+    }
+  }
+};
+
+/// One pass over the input with one table.
+class Attempt {
+ public:
+  Attempt(exec::Call const& call, Workload const& workload) : call_(call), workload_(workload) {
+    int const stride = table_stride(workload.state_words);
+    int64_t const capacity = table_capacity(workload.groups, workload.state_words);
+    storage_ = call.allocate(8 * capacity * stride + int64_t{sizeof(Progress)});
+    table_ = {exec::writable<uint64_t>(storage_), static_cast<uint32_t>(capacity), stride};
+    progress_ = reinterpret_cast<Progress*>(table_.slots + capacity * stride);
+    exec::clear(call, storage_);
+  }
+
+  /// Returns the trouble, if any.
+  uint32_t accumulate(Plan plan, Bitmap where, std::span<ByRow const> by_row) {
+    keys::Reader const& reader = workload_.keys.reader();
+    Setup setup = set_up(call_, workload_, plan);
+    Input const given{workload_.row_count, where};
+    std::optional<Partitioned> moved;
+    if (setup.partitions_log2 > 0) {
+      moved = partition(call_, reader, given, workload_.steps, setup.partitions_log2, progress_);
+      if (!moved) setup = set_up(call_, workload_, Plan::cached);
+    }
+    std::span<Step const> const steps = moved ? moved->steps : workload_.steps;
+    Buffer steps_storage;
+    Buffer by_row_storage;
+    exec::Mailbox report(call_, 2);
+    (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
+        call_, {reader,
+                moved ? moved->input : given,
+                setup.rows_per_team,
+                setup.cache,
+                table_,
+                progress_,
+                static_cast<int32_t>(steps.size()),
+                {call_, steps, steps_storage},
+                {call_, by_row, by_row_storage},
+                report.words(),
+                report.counters()});
+    report.wait_for(2);
+    group_count_ = report[0];
+    return static_cast<uint32_t>(report[1]);
+  }
+
+  [[nodiscard]] Groups emit() const {
+    Groups groups = allocate(call_, group_count_, workload_.state_words);
+    std::vector<uint64_t*> words{exec::writable<uint64_t>(groups.keys)};
+    for (Buffer const& buffer : groups.words) words.push_back(exec::writable<uint64_t>(buffer));
+    Buffer storage;
+    exec::launch(
+        call_, {divide_up(int64_t{table_.capacity}, EmitGroups::tile_slots), storage_.size()},
+        EmitGroups{table_, progress_, static_cast<int32_t>(words.size()), {call_, words, storage}});
+    return groups;
+  }
+
+  static Groups allocate(exec::Call const& call, int64_t count, int state_words) {
+    auto words = call.allocate_all(std::vector<int64_t>(state_words + 1, 8 * count));
+    Buffer keys = std::move(words.back());
+    words.pop_back();
+    return {count, std::move(keys), std::move(words)};
+  }
+
+ private:
+  exec::Call const& call_;
+  Workload const& workload_;
+  Buffer storage_;
+  keys::Table table_{};
+  Progress* progress_;
+  int64_t group_count_ = 0;
+};
+
+}  // namespace
+
+Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
+  Program const program(request.updates);
+  int64_t const rows = keys.row_count();
+  if (rows == 0) return Attempt::allocate(call, 0, program.state_words);
+
+  Workload workload{rows, request.cardinality.value_or(1), {}, program.steps, program.state_words,
+                    keys};
+  if (!request.cardinality && keys.reader().part_count > 0) {
+    workload.sample = keys::sample_keys(call, keys, request.where);
+    auto const sampled = workload.sample->distinct;
+    workload.groups = sampled ? *sampled : keys::estimate_distinct(call, keys, request.where);
+  }
+  workload.groups = std::clamp<int64_t>(workload.groups, 1, std::min(rows, most_groups));
+
+  // A wrong estimate costs one pass, cut short, and one read of the keys for a good one.
+  while (true) {
+    uint32_t trouble = 0;
+    {
+      Attempt attempt(call, workload);
+      trouble = attempt.accumulate(request.forced_plan.value_or(choose_plan(call, workload)),
+                                   request.where, program.by_row);
+      if (trouble == 0) return attempt.emit();
+    }
+    if (trouble != Progress::table_is_full) {
+      keys.recover(trouble & ~Progress::table_is_full);
+    } else if (workload.groups < most_groups) {
+      int64_t const counted = keys::estimate_distinct(call, keys, request.where);
+      workload.groups = std::min(std::max(counted, 2 * workload.groups), most_groups);
+    } else {
+      call.fail<OverflowError>("there are more than 2^30 groups");
+    }
+  }
+}
+
+}  // namespace steppe::aggregate

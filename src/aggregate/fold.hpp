@@ -1,0 +1,235 @@
+// How each Fold changes a group's state: by a row, and by another state of the same group.
+#pragma once
+
+#include "aggregate/update.hpp"
+#include "exec/batch.hpp"
+
+namespace steppe::aggregate {
+
+/// What a kernel needs of an Update for every batch of rows.
+struct Step {
+  Operand operand;
+  Bitmap present;
+  /// If not null, in place of `present`: a byte for each row, as partitioning leaves it.
+  uint8_t const* present_bytes;
+  int32_t first_word;
+  int16_t word_count;
+  int16_t exponent;
+  Fold fold;
+};
+
+/// What only the folds that go by row number need.
+struct ByRow {
+  Ranking ranking;
+  Summaries summaries;
+};
+
+/// One update's words of one group, in scratch or in global memory.
+template <class Scope>
+struct State {
+  uint64_t* first;
+  int stride;
+
+  STEPPE_PORTABLE uint64_t* operator[](int word) const { return first + word * stride; }
+  [[nodiscard]] STEPPE_PORTABLE State from(int word) const { return {(*this)[word], stride}; }
+
+  STEPPE_PORTABLE void add_count(uint64_t rows) const { exec::add_count<Scope>(first, rows); }
+  STEPPE_PORTABLE void add_float(double amount) const { exec::add_double<Scope>(first, amount); }
+  STEPPE_PORTABLE void raise(uint64_t value) const { exec::atomic_max<Scope>(first, value); }
+
+  /// Adds the integer whose words are `limb(i)` for i below `limbs`, and then copies of its sign.
+  /// Carries travel as further additions, so lanes need no lock, and most stop at the first word.
+  template <class Limb>
+  STEPPE_PORTABLE void add_integer(int word_count, int limbs, bool is_negative, Limb limb) const {
+    bool carry = false;
+    STEPPE_NO_UNROLL
+    for (int i = 0; i < word_count && (i < limbs || carry != is_negative); ++i) {
+      uint64_t const amount = (i < limbs ? limb(i) : is_negative ? ~uint64_t{0} : 0) + carry;
+      carry = amount == 0 ? carry : exec::add_carrying<Scope>((*this)[i], amount);
+    }
+  }
+
+  STEPPE_PORTABLE void add_exact(Step const& step, double value) const {
+    uint64_t const bits = exec::to_bits(value);
+    auto const biased = static_cast<int>(bits >> 52 & 0x7ff);
+    if (biased == 0x7ff) return add_float(value);
+    uint64_t magnitude = (bits & ~(~uint64_t{0} << 52)) | uint64_t{biased != 0} << 52;
+    if (magnitude == 0) return;
+    int shift = greater(biased, 1) - 1075 - step.exponent;
+    magnitude >>= greater(-shift, 0);
+    shift = greater(shift, 0);
+    int64_t const signed_value =
+        value < 0 ? -static_cast<int64_t>(magnitude) : static_cast<int64_t>(magnitude);
+    int const first_word = 1 + shift / 64;
+    from(first_word).add_integer(step.word_count - first_word, 2, value < 0, [&](int i) {
+      return i == 0 ? static_cast<uint64_t>(signed_value) << shift % 64
+                    : static_cast<uint64_t>(signed_value >> 1 >> (63 - shift % 64));
+    });
+  }
+
+  /// Adds `count` values whose deviations from `pivot` have this `sum` and these `squares`.
+  STEPPE_PORTABLE void add_moments(uint64_t count, double pivot, double sum, double squares) const {
+    if (count == 0) return;
+    uint64_t const offered = ~exec::to_bits(pivot);
+    uint64_t chosen = exec::peek<Scope>((*this)[Moments::pivot]);
+    if (chosen == 0) chosen = exec::atomic_cas<Scope>((*this)[Moments::pivot], 0, offered);
+    double const shift = pivot - exec::to_double(~(chosen == 0 ? offered : chosen));
+    double const total_shift = static_cast<double>(count) * shift;
+    from(Moments::count).add_count(count);
+    from(Moments::sum).add_float(sum + total_shift);
+    from(Moments::squares).add_float(squares + shift * (2 * sum + total_shift));
+  }
+
+  STEPPE_PORTABLE void offer_row(Ranking const& ranking, int64_t row) const;
+
+  /// Takes in what a team has gathered in its scratch.
+  template <class Rankings>
+  STEPPE_PORTABLE void merge(Step const& step, State<exec::InScratch> other,
+                             Rankings ranking) const {
+    uint64_t const word = *other[0];
+    switch (step.fold) {
+      case Fold::count:
+        return add_count(word);
+      case Fold::maximum:
+      case Fold::minimum:
+        return raise(word);
+      case Fold::moments:
+      case Fold::merge_moments:
+        return add_moments(word, exec::to_double(~*other[Moments::pivot]),
+                           exec::to_double(*other[Moments::sum]),
+                           exec::to_double(*other[Moments::squares]));
+      case Fold::best_row:
+        if (word != 0) offer_row(ranking(), static_cast<int64_t>(word) - 1);
+        return;
+      default:
+        int const floats = step.fold == Fold::add_integer ? 0 : 1;
+        if (floats != 0 && word != 0) add_float(exec::to_double(word));
+        int const limbs = step.word_count - floats;
+        from(floats).add_integer(limbs, limbs, false, [&](int i) { return *other[floats + i]; });
+    }
+  }
+};
+
+/// Word `i` of the number in `row`, extended with zeros.
+STEPPE_PORTABLE uint64_t word_of(Operand operand, int64_t row, int i) {
+  if (operand.number == Number::row_number) return row;
+  if (operand.number == Number::bit) {
+    return Bitmap{static_cast<uint8_t const*>(operand.values), operand.first_bit}[row];
+  }
+  exec::Array<uint64_t, 1> bits;
+  exec::one_row(row * divide_up(operand.width, 8) + i)
+      .load(operand.values, lesser(operand.width, 8), bits);
+  return bits[0];
+}
+
+/// Whether `ranking` puts row `a` before row `b`.
+STEPPE_PORTABLE bool prefers(Ranking const& ranking, int64_t a, int64_t b) {
+  int order = 0;
+  if (ranking.is_text) {
+    order = keys::compare_text(ranking.text[a], ranking.text[b]);
+  } else {
+    int const top = (ranking.numbers.width - 1) / 8;
+    STEPPE_NO_UNROLL
+    for (int i = top; i >= 0 && order == 0; --i) {
+      auto const rank = [&](int64_t row) {
+        uint64_t const word = word_of(ranking.numbers, row, i);
+        return i == top ? ordered(ranking.numbers, word) : word;
+      };
+      uint64_t const of_a = rank(a);
+      uint64_t const of_b = rank(b);
+      order = (of_a > of_b) - (of_a < of_b);
+    }
+  }
+  if (order != 0) return (order > 0) == ranking.prefers_greater;
+  if (ranking.ties != nullptr && ranking.ties[a] != ranking.ties[b])
+    return ranking.ties[a] < ranking.ties[b];
+  return a < b;
+}
+
+template <class Scope>
+STEPPE_PORTABLE void State<Scope>::offer_row(Ranking const& ranking, int64_t row) const {
+  uint64_t seen = exec::peek<Scope>(first);
+  while (seen == 0 || prefers(ranking, row, static_cast<int64_t>(seen) - 1)) {
+    uint64_t const held = exec::atomic_cas<Scope>(first, seen, row + 1);
+    if (held == seen) return;
+    seen = held;
+  }
+}
+
+/// The first word of the operand of each of `rows`, extended with zeros.
+template <class Rows>
+STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
+  typename Rows::template Of<uint64_t> words;
+  if (operand.number < Number::bit && operand.width <= 8) {
+    rows.load(operand.values, operand.width, words);
+  } else if (operand.number == Number::row_number) {
+    rows.each([&](int k) { words[k] = rows.row(k); });
+  } else if (operand.number == Number::bit) {
+    auto const bits =
+        rows.bits(Bitmap{static_cast<uint8_t const*>(operand.values), operand.first_bit});
+    rows.each([&](int k) { words[k] = static_cast<bool>(bits[k]); });
+  } else {
+    auto const* const all = static_cast<uint64_t const*>(operand.values);
+    rows.each([&](int k) { words[k] = exec::load(all + rows.row(k) * (operand.width / 8)); });
+  }
+  return words;
+}
+
+/// Folds in a batch of rows. `with_state(target, visit)` visits the state that a row's entry of
+/// `targets` stands for, if any.
+template <class Rows, class Targets, class WithState, class GetByRow>
+STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targets,
+                               WithState with_state, GetByRow by_row) {
+  auto const each = [&](auto visit) {
+    rows.each([&](int k) { with_state(targets[k], [&](auto state) { visit(k, state); }); });
+  };
+  if (step.fold == Fold::count) return each([](int, auto state) { state.add_count(1); });
+
+  Operand const operand = step.operand;
+  auto words = first_words(operand, rows);
+  bool const is_double = operand.number == Number::floating && operand.width == 8;
+  if (step.fold == Fold::maximum || step.fold == Fold::minimum) {
+    uint64_t const flip = step.fold == Fold::minimum ? ~uint64_t{0} : 0;
+    if (operand.number == Number::floating) {
+      rows.each([&](int k) { words[k] = ordered(operand, words[k]) ^ flip; });
+    } else {
+      uint64_t const zero = ordered(operand, 0) ^ flip;
+      rows.each([&](int k) { words[k] = as_integer(operand, words[k]) ^ zero; });
+    }
+    return each([&](int k, auto state) { state.raise(words[k]); });
+  }
+  if (step.fold == Fold::add_float && is_double) {
+    return each([&](int k, auto state) { state.add_float(exec::to_double(words[k])); });
+  }
+
+  rows.each_in_turn(targets, [&](int k, int target) {
+    uint64_t const word = rows.at(words, k);
+    with_state(target, [&](auto state) {
+      if (step.fold == Fold::add_integer) {
+        int const limbs = divide_up(operand.width, 8);
+        auto const limb = [&](int i) {
+          return i == 0 ? as_integer(operand, word)
+                        : exec::load(static_cast<uint64_t const*>(operand.values) +
+                                     rows.row(k) * limbs + i);
+        };
+        bool const is_negative =
+            operand.number == Number::signed_integer && limb(limbs - 1) >> 63 != 0;
+        state.add_integer(step.word_count, limbs, is_negative, limb);
+      } else if (step.fold == Fold::add_float) {
+        state.add_float(as_double(operand, word));
+      } else if (step.fold == Fold::add_exact) {
+        state.add_exact(step, as_double(operand, word));
+      } else if (step.fold == Fold::best_row) {
+        state.offer_row(by_row().ranking, static_cast<int64_t>(word));
+      } else {
+        bool const merges = step.fold == Fold::merge_moments;
+        Summaries const parts = merges ? by_row().summaries : Summaries{};
+        state.add_moments(merges ? parts.counts[word] : 1,
+                          merges ? parts.means[word] : as_double(operand, word), 0,
+                          merges ? parts.squared_deviations[word] : 0);
+      }
+    });
+  });
+}
+
+}  // namespace steppe::aggregate

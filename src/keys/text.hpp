@@ -1,0 +1,103 @@
+// Hashing and comparing runs of bytes on one lane, sixteen at a time.
+#pragma once
+
+#include "exec/line.hpp"
+
+namespace steppe::keys {
+
+struct Text {
+  std::byte const* bytes;
+  int64_t size;
+
+  /// The sixteen bytes from `at` on, which is below `size`. Those past the end are zero.
+  [[nodiscard]] STEPPE_PORTABLE exec::Line line(int64_t at) const {
+    auto const count = static_cast<int>(lesser<int64_t>(size - at, exec::line_bytes));
+    return exec::splice(exec::load_line_part(bytes + at, 0, count), {}, count);
+  }
+};
+
+/// A column whose values are runs of bytes. Its pointers are already at its first row.
+struct TextColumn {
+  enum class Form : uint8_t {
+    fixed,    ///< `width` bytes a row
+    offsets,  ///< `extra` is the offsets, of `width` bytes each
+    views,    ///< `values` is the views, and `extra` a device array of their buffers' addresses
+  };
+
+  void const* values = nullptr;
+  void const* extra = nullptr;
+  int32_t width = 0;
+  Form form = Form::fixed;
+
+  STEPPE_PORTABLE Text operator[](int64_t row) const {
+    auto const* const bytes = static_cast<std::byte const*>(values);
+    auto const between = [&](auto const* offsets) {
+      auto const begin = exec::load(offsets + row);
+      return Text{bytes + begin, exec::load(offsets + row + 1) - begin};
+    };
+    if (form == Form::offsets && width == 4) return between(static_cast<uint32_t const*>(extra));
+    if (form == Form::offsets) return between(static_cast<int64_t const*>(extra));
+    if (form == Form::fixed) return {bytes + row * width, width};
+    constexpr int most_inline_bytes = 12;
+    auto const* const view = static_cast<int32_t const*>(values) + 4 * row;
+    int32_t const size = exec::load(view);
+    if (size <= most_inline_bytes) return {bytes + 16 * row + 4, size};
+    auto const* const buffers = static_cast<std::byte const* const*>(extra);
+    return {exec::load(buffers + exec::load(view + 2)) + exec::load(view + 3), size};
+  }
+};
+
+/// Folds `text` into `hash`, which needs a `mix` afterwards. A negative size stands for a null.
+STEPPE_PORTABLE uint64_t hash_text(Text text, uint64_t hash) {
+  constexpr uint64_t multiplier = 0xc2b2ae3d27d4eb4f;
+  hash = (hash + static_cast<uint64_t>(text.size)) * multiplier;
+  STEPPE_NO_UNROLL
+  for (int at = 0; at < text.size; at += exec::line_bytes) {
+    exec::Line const line = text.line(at);
+    STEPPE_UNROLL
+    for (int i = 0; i < 4; i += 2) {
+      hash = (hash ^ hash >> 32 ^ (uint64_t{line.words[i + 1]} << 32 | line.words[i])) * multiplier;
+    }
+  }
+  return hash;
+}
+
+/// Whether the two have one size, and agree in their first `most_bytes`.
+STEPPE_PORTABLE bool same_text(Text a, Text b, int most_bytes) {
+  if (a.size != b.size) return false;
+  auto const size = static_cast<int>(lesser<int64_t>(a.size, most_bytes));
+  uint32_t difference = 0;
+  STEPPE_NO_UNROLL
+  for (int at = 0; at < size; at += exec::line_bytes) {
+    int const count = lesser(size - at, +exec::line_bytes);
+    exec::Line const of_a = exec::load_line_part(a.bytes + at, 0, count);
+    exec::Line const of_b = exec::load_line_part(b.bytes + at, 0, count);
+    STEPPE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      difference |= (of_a.words[i] ^ of_b.words[i]) & exec::low_bits(count * 8 - i * 32);
+    }
+  }
+  return difference == 0;
+}
+
+/// Below, at or above zero as `a` sorts before, with or after `b`, by unsigned bytes.
+STEPPE_PORTABLE int compare_text(Text a, Text b) {
+  a.size -= b.size;
+  int const by_size = (a.size > 0) - (a.size < 0);
+  a.size = b.size = lesser(a.size + b.size, b.size);
+  STEPPE_NO_UNROLL
+  for (int64_t at = 0; at < a.size; at += exec::line_bytes) {
+    exec::Line const of_a = a.line(at);
+    exec::Line const of_b = b.line(at);
+    STEPPE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if (of_a.words[i] == of_b.words[i]) continue;
+      int const shift = exec::lowest_one(of_a.words[i] ^ of_b.words[i]) & ~7;
+      return static_cast<int>(of_a.words[i] >> shift & 255) -
+             static_cast<int>(of_b.words[i] >> shift & 255);
+    }
+  }
+  return by_size;
+}
+
+}  // namespace steppe::keys
