@@ -69,6 +69,7 @@ struct Position {
 class EmulatedDevice final : public Driver, public MemoryResource {
  public:
   /// Drivers are never destroyed, so the pointer need not own anything.
+  int processor_count() override { return 3; }
   std::shared_ptr<MemoryResource> pool() override { return {std::shared_ptr<void>(), this}; }
 
   Stream default_stream() override { return Stream{reinterpret_cast<std::uintptr_t>(this)}; }
