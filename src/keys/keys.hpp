@@ -1,8 +1,8 @@
 // Key columns of any type, made ready for a Reader.
 //
-// Flat columns are read where they lie, at no cost here. Structs give their fields. Anything else
-// is first reduced to a number that equal values share (number.hpp), in a few launches and waits
-// for each such column: a dictionary to a number for each of its values, the rest for each row.
+// Flat columns are read where they lie, at no cost here. Structs give their fields. The rest take
+// a few launches and waits each, to give their values numbers that equal ones share (number.hpp):
+// a dictionary, run or union then reads as the number of its value, and a list as a run of bytes.
 #pragma once
 
 #include <optional>
@@ -35,9 +35,12 @@ class Keys {
 
  private:
   void add(Column const& column, Bitmap outer_validity);
+  void add_lists(Column const& column, Bitmap validity);
+  void add_views(void const* views, std::span<std::byte const* const> buffers, Bitmap validity);
   void add_numbers(Buffer numbers, Bitmap validity);
-  [[nodiscard]] bool pack();
   [[nodiscard]] Reader first_reader();
+  [[nodiscard]] bool pack();
+  [[nodiscard]] static int value_bits(Column const& plain);
 
   template <class T = void>
   T const* keep(Buffer buffer) {
