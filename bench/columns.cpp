@@ -21,15 +21,6 @@ Column int_lists(int64_t rows) {
   return lists(rows, [](int64_t n) { return uniform<int32_t>(TypeId::int32, n, million, 6); });
 }
 
-/// Makes each column once, where a table has the same one many times.
-Column const& remembered(std::string const& name, int64_t rows,
-                         std::function<Column()> const& make) {
-  static std::map<std::pair<std::string, int64_t>, Column> made;
-  auto const found = made.find({name, rows});
-  return found != made.end() ? found->second
-                             : made.emplace(std::pair(name, rows), make()).first->second;
-}
-
 bool bit(Buffer const& bits, int64_t i) {
   return (bits.data<std::uint8_t>()[i / 8] >> i % 8 & 1) != 0;
 }
@@ -47,6 +38,14 @@ std::pair<int64_t, int64_t> range(ColumnData const& data, int64_t row) {
 
 }  // namespace
 
+Column const& remembered(std::string const& name, int64_t rows,
+                         std::function<Column()> const& make) {
+  static std::map<std::pair<std::string, int64_t>, Column> made;
+  auto const found = made.find({name, rows});
+  return found != made.end() ? found->second
+                             : made.emplace(std::pair(name, rows), make()).first->second;
+}
+
 Column mask_of(std::vector<std::int8_t> const& keeps) {
   std::vector<std::uint8_t> bits((keeps.size() + 7) / 8);
   for (std::size_t i = 0; i < keeps.size(); ++i) bits[i / 8] |= keeps[i] << i % 8;
@@ -55,10 +54,10 @@ Column mask_of(std::vector<std::int8_t> const& keeps) {
                  .values = buffer_of(std::move(bits))});
 }
 
-Column one_in_eight_null(Column const& column) {
+Column one_in_eight_null(Column const& column, int seed) {
   ColumnData data = column.data();
   data.validity =
-      buffer_of(inputs::column<std::uint32_t>((data.row_count + 31) / 32, 4, [](auto& random) {
+      buffer_of(inputs::column<std::uint32_t>((data.row_count + 31) / 32, seed, [](auto& random) {
         return random.next() | random.next() | random.next();
       }));
   data.null_count = ColumnData::unknown;

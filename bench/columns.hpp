@@ -42,7 +42,11 @@ Column uniform(TypeId type, int64_t rows, int64_t below, int seed) {
 /// A bit mask of `keeps`.
 Column mask_of(std::vector<std::int8_t> const& keeps);
 
-Column one_in_eight_null(Column const& column);
+Column one_in_eight_null(Column const& column, int seed = 4);
+
+/// Makes a column once, for tables and cases that have it many times.
+Column const& remembered(std::string const& name, int64_t rows,
+                         std::function<Column()> const& make);
 
 /// The first `rows` rows of the prose, of `mean` bytes on average. `outliers` of them have 1 MiB.
 Column prose_rows(int64_t rows, int mean, int outliers = 0);

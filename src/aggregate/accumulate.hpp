@@ -6,22 +6,14 @@
 
 namespace steppe::aggregate {
 
-template <bool IsHashed>
+template <bool IsHashed, bool IsPlain>
 struct Accumulate : Accumulation {
-  static constexpr exec::Shape shape{.lanes = tuned(1024, 64), .resident_teams = 1};
+  static constexpr exec::Shape shape{.lanes = tuned(IsPlain ? 1024 : 512, 64), .resident_teams = 1};
   static constexpr int rows_per_lane = IsHashed ? 2 : 4;
 
   struct Scratch {
     alignas(16) uint64_t cache[most_cache_bytes / 8];
   };
-
-  static void launch(exec::Call const& call, Accumulation const& work) {
-    int64_t const bytes = work.input.row_count * 8 * (1 + work.step_count);
-    exec::launch(call,
-                 {divide_up(work.input.row_count, work.rows_per_team), bytes,
-                  most_cache_bytes - work.cache.bytes()},
-                 Accumulate{work});
-  }
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
@@ -85,29 +77,40 @@ struct Accumulate : Accumulation {
   /// -1; or 0 for none.
   template <class Rows>
   STEPPE_PORTABLE auto find_targets(Rows rows, Cache mine, Tally& tally) const {
-    auto words = input.template key_words<IsHashed>(reader, rows, tally.trouble);
-    typename Rows::template Of<int> targets;
-    rows.each([&](int k) { targets[k] = 0; });
-    bool has_misses = cache.cells == 0;
+    auto const words = input.template key_words<IsHashed>(reader, rows, tally.trouble);
+    typename Rows::template Of<int> targets{};
+    auto const unplaced = [&] {
+      return rows.those([&](int k) { return targets[k] == 0 && words[k] != keys::no_key; });
+    };
     if (cache.cells > 0) {
+      int const row_bits = IsHashed ? reader.row_bits : 0;
       rows.each([&](int k) {
-        if (words[k] == keys::no_key) return;
-        int const cell = mine.find_or_insert(words[k], IsHashed ? reader.row_bits : 0);
-        if (cell != 0 && (!IsHashed || reader.template same<IsHashed>(mine.key(cell), words[k]))) {
-          targets[k] = mine.replica(cell, rows.lane);
-          words[k] = keys::no_key;
-        } else {
-          has_misses = true;
-        }
+        targets[k] = words[k] != keys::no_key ? mine.glance(words[k], row_bits) : 0;
       });
+      rows.each_of(unplaced(), [&](int k) {
+        rows.set(targets, k, mine.find_or_insert(rows.at(words, k), row_bits));
+      });
+      if constexpr (IsHashed) {
+        rows.each_of(rows.those([&](int k) { return targets[k] != 0; }), [&](int k) {
+          if (!reader.template same<true>(mine.key(rows.at(targets, k)), rows.at(words, k)))
+            rows.set(targets, k, 0);
+        });
+      }
+      rows.each(
+          [&](int k) { targets[k] = targets[k] != 0 ? mine.replica(targets[k], rows.lane) : 0; });
     }
-    if (!has_misses) return targets;
-    typename Rows::template Of<uint64_t> seen;
+    uint32_t const misses = unplaced();
+    if (misses == 0) return targets;
+
+    typename Rows::template Of<uint64_t> seen{};
     rows.each([&](int k) {
-      seen[k] = words[k] != keys::no_key ? exec::peek(table.at(table.home(words[k]))) : 0;
+      if ((misses >> k & 1) != 0) seen[k] = exec::peek(table.at(table.home(words[k])));
     });
     rows.each([&](int k) {
-      if (words[k] != keys::no_key) targets[k] = -1 - global_slot(words[k], seen[k], tally);
+      if ((misses >> k & 1) != 0 && seen[k] == words[k]) targets[k] = -1 - table.home(words[k]);
+    });
+    rows.each_of(unplaced(), [&](int k) {
+      rows.set(targets, k, -1 - global_slot(rows.at(words, k), rows.at(seen, k), tally));
     });
     return targets;
   }
@@ -118,7 +121,9 @@ struct Accumulate : Accumulation {
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
-      auto targets = all_targets;
+      rows = rows.anew();
+      typename Rows::template Of<int> targets;
+      rows.each([&](int k) { targets[k] = exec::opaque(all_targets[k]); });
       if (step.present_bytes != nullptr) {
         rows.each([&](int k) { targets[k] *= exec::load(step.present_bytes + rows.row(k)); });
       } else if (step.present.bytes != nullptr) {
@@ -129,7 +134,7 @@ struct Accumulate : Accumulation {
         if (target > 0) visit(mine.state(target, step.first_word));
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
-      fold_rows(step, rows, targets, with_state, [&] { return by_row[s]; });
+      fold_rows<IsPlain>(step, rows, targets, with_state, [&] { return by_row[s]; });
     }
   }
 
@@ -141,9 +146,9 @@ struct Accumulate : Accumulation {
       STEPPE_NO_UNROLL
       for (int s = 0; s < step_count; ++s) {
         Step const step = steps[s];
-        state_at(step.first_word).merge(step, mine.state(replica, step.first_word), [&] {
-          return by_row[s].ranking;
-        });
+        state_at(step.first_word)
+            .template merge<IsPlain>(step, mine.state(replica, step.first_word),
+                                     [&] { return by_row[s].ranking; });
       }
     };
     for (int half_log2 = cache.replicas_log2 - 1; half_log2 >= 0; --half_log2) {
@@ -163,5 +168,17 @@ struct Accumulate : Accumulation {
     });
   }
 };
+
+template <bool IsHashed>
+void launch_accumulate(exec::Call const& call, Accumulation const& work) {
+  int64_t const rows = work.input.row_count;
+  exec::Grid const grid{divide_up(rows, work.rows_per_team), rows * 8 * (1 + work.step_count),
+                        most_cache_bytes - work.cache.bytes()};
+  if (work.are_steps_plain) {
+    exec::launch(call, grid, Accumulate<IsHashed, true>{work});
+  } else {
+    exec::launch(call, grid, Accumulate<IsHashed, false>{work});
+  }
+}
 
 }  // namespace steppe::aggregate

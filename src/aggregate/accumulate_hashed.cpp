@@ -4,7 +4,7 @@
 namespace steppe::aggregate {
 
 void accumulate_hashed(exec::Call const& call, Accumulation const& accumulation) {
-  Accumulate<true>::launch(call, accumulation);
+  launch_accumulate<true>(call, accumulation);
 }
 
 }  // namespace steppe::aggregate

@@ -4,7 +4,7 @@
 namespace steppe::aggregate {
 
 void accumulate_packed(exec::Call const& call, Accumulation const& accumulation) {
-  Accumulate<false>::launch(call, accumulation);
+  launch_accumulate<false>(call, accumulation);
 }
 
 }  // namespace steppe::aggregate

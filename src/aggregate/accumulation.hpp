@@ -52,6 +52,7 @@ struct Accumulation {
   keys::Table table;
   Progress* progress;
   int32_t step_count;
+  bool are_steps_plain;
   exec::Descriptors<Step, 8> steps;
   exec::Descriptors<ByRow, 2> by_row;  ///< for each step; none if no step needs it
   int64_t* report;

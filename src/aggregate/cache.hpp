@@ -58,10 +58,17 @@ class Cache {
     return {memory_ + shape_.cells + first_word * shape_.states() + replica - 1, shape_.states()};
   }
 
+  /// What `find_or_insert` gives if its first look finds the key, and else 0. It does not branch.
+  [[nodiscard]] STEPPE_PORTABLE int glance(uint64_t word, int row_bits) const {
+    uint32_t const* const slot = slots() + keys::scaled(hash_of(word, row_bits), shape_.slots);
+    auto const cell = static_cast<int>(exec::peek<exec::InScratch>(slot) & ((1 << cell_bits) - 1));
+    return (key(greater(cell, 1)) ^ word) >> row_bits == 0 ? cell : 0;
+  }
+
   /// The cell whose key has the hash of `word`, above `row_bits`. If there is none it gives `word`
   /// a free one, or returns 0.
   [[nodiscard]] STEPPE_PORTABLE int find_or_insert(uint64_t word, int row_bits) const {
-    uint32_t hash = static_cast<uint32_t>(word >> row_bits) * 0x9e3779b1U;
+    uint32_t hash = hash_of(word, row_bits);
     uint32_t const tag = hash << cell_bits | 1U << 31;
     int cell = -1;
     while (cell < 0) {
@@ -83,6 +90,11 @@ class Cache {
 
  private:
   static constexpr int cell_bits = 16;
+
+  /// From the low bits, since the keys of a partition share the top ones.
+  STEPPE_PORTABLE static uint32_t hash_of(uint64_t word, int row_bits) {
+    return static_cast<uint32_t>(word >> row_bits) * 0x9e3779b1U;
+  }
 
   [[nodiscard]] STEPPE_PORTABLE uint32_t* slots() const {
     return reinterpret_cast<uint32_t*>(memory_ + shape_.long_words());

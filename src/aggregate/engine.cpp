@@ -109,6 +109,7 @@ class Attempt {
                 table_,
                 progress_,
                 static_cast<int32_t>(steps.size()),
+                std::ranges::all_of(steps, is_plain, &Step::fold),
                 {call_, steps, steps_storage},
                 {call_, by_row, by_row_storage},
                 report.words(),

@@ -6,6 +6,12 @@
 
 namespace steppe::aggregate {
 
+/// The folds that need few registers. A kernel that has no others runs twice the lanes.
+STEPPE_PORTABLE bool is_plain(Fold fold) {
+  return fold == Fold::count || fold == Fold::add_integer || fold == Fold::add_float ||
+         fold == Fold::maximum || fold == Fold::minimum;
+}
+
 /// What a kernel needs of an Update for every batch of rows.
 struct Step {
   Operand operand;
@@ -83,29 +89,22 @@ struct State {
   STEPPE_PORTABLE void offer_row(Ranking const& ranking, int64_t row) const;
 
   /// Takes in what a team has gathered in its scratch.
-  template <class Rankings>
+  template <bool IsPlain, class GetRanking>
   STEPPE_PORTABLE void merge(Step const& step, State<exec::InScratch> other,
-                             Rankings ranking) const {
+                             GetRanking ranking) const {
     uint64_t const word = *other[0];
-    switch (step.fold) {
-      case Fold::count:
-        return add_count(word);
-      case Fold::maximum:
-      case Fold::minimum:
-        return raise(word);
-      case Fold::moments:
-      case Fold::merge_moments:
-        return add_moments(word, exec::to_double(~*other[Moments::pivot]),
-                           exec::to_double(*other[Moments::sum]),
-                           exec::to_double(*other[Moments::squares]));
-      case Fold::best_row:
-        if (word != 0) offer_row(ranking(), static_cast<int64_t>(word) - 1);
-        return;
-      default:
-        int const floats = step.fold == Fold::add_integer ? 0 : 1;
-        if (floats != 0 && word != 0) add_float(exec::to_double(word));
-        int const limbs = step.word_count - floats;
-        from(floats).add_integer(limbs, limbs, false, [&](int i) { return *other[floats + i]; });
+    if (step.fold == Fold::count) return add_count(word);
+    if (step.fold == Fold::maximum || step.fold == Fold::minimum) return raise(word);
+    if (!IsPlain && step.fold == Fold::best_row) {
+      if (word != 0) offer_row(ranking(), static_cast<int64_t>(word) - 1);
+    } else if (!IsPlain && (step.fold == Fold::moments || step.fold == Fold::merge_moments)) {
+      add_moments(word, exec::to_double(~*other[Moments::pivot]),
+                  exec::to_double(*other[Moments::sum]), exec::to_double(*other[Moments::squares]));
+    } else {
+      int const floats = step.fold == Fold::add_integer ? 0 : 1;
+      if (floats != 0 && word != 0) add_float(exec::to_double(word));
+      int const limbs = step.word_count - floats;
+      from(floats).add_integer(limbs, limbs, false, [&](int i) { return *other[floats + i]; });
     }
   }
 };
@@ -177,7 +176,7 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
 
 /// Folds in a batch of rows. `with_state(target, visit)` visits the state that a row's entry of
 /// `targets` stands for, if any.
-template <class Rows, class Targets, class WithState, class GetByRow>
+template <bool IsPlain, class Rows, class Targets, class WithState, class GetByRow>
 STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targets,
                                WithState with_state, GetByRow by_row) {
   auto const each = [&](auto visit) {
@@ -187,7 +186,6 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
 
   Operand const operand = step.operand;
   auto words = first_words(operand, rows);
-  bool const is_double = operand.number == Number::floating && operand.width == 8;
   if (step.fold == Fold::maximum || step.fold == Fold::minimum) {
     uint64_t const flip = step.fold == Fold::minimum ? ~uint64_t{0} : 0;
     if (operand.number == Number::floating) {
@@ -198,36 +196,37 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
     }
     return each([&](int k, auto state) { state.raise(words[k]); });
   }
-  if (step.fold == Fold::add_float && is_double) {
+  if (step.fold == Fold::add_integer) {
+    int const limbs = divide_up(operand.width, 8);
+    auto const* const wide = static_cast<uint64_t const*>(operand.values);
+    return each([&](int k, auto state) {
+      auto const limb = [&](int i) {
+        return i == 0 ? as_integer(operand, words[k]) : exec::load(wide + rows.row(k) * limbs + i);
+      };
+      bool const is_negative =
+          operand.number == Number::signed_integer && limb(limbs - 1) >> 63 != 0;
+      state.add_integer(step.word_count, limbs, is_negative, limb);
+    });
+  }
+  bool const is_by_row =
+      !IsPlain && (step.fold == Fold::best_row || step.fold == Fold::merge_moments);
+  if (!is_by_row && (operand.number != Number::floating || operand.width != 8)) {
+    rows.each([&](int k) { words[k] = exec::to_bits(as_double(operand, words[k])); });
+  }
+  if (IsPlain || step.fold == Fold::add_float) {
     return each([&](int k, auto state) { state.add_float(exec::to_double(words[k])); });
   }
 
-  rows.each_in_turn(targets, [&](int k, int target) {
+  rows.each_of(rows.those([&](int k) { return targets[k] != 0; }), [&](int k) {
     uint64_t const word = rows.at(words, k);
-    with_state(target, [&](auto state) {
-      if (step.fold == Fold::add_integer) {
-        int const limbs = divide_up(operand.width, 8);
-        auto const limb = [&](int i) {
-          return i == 0 ? as_integer(operand, word)
-                        : exec::load(static_cast<uint64_t const*>(operand.values) +
-                                     rows.row(k) * limbs + i);
-        };
-        bool const is_negative =
-            operand.number == Number::signed_integer && limb(limbs - 1) >> 63 != 0;
-        state.add_integer(step.word_count, limbs, is_negative, limb);
-      } else if (step.fold == Fold::add_float) {
-        state.add_float(as_double(operand, word));
-      } else if (step.fold == Fold::add_exact) {
-        state.add_exact(step, as_double(operand, word));
-      } else if (step.fold == Fold::best_row) {
-        state.offer_row(by_row().ranking, static_cast<int64_t>(word));
-      } else {
-        bool const merges = step.fold == Fold::merge_moments;
-        Summaries const parts = merges ? by_row().summaries : Summaries{};
-        state.add_moments(merges ? parts.counts[word] : 1,
-                          merges ? parts.means[word] : as_double(operand, word), 0,
-                          merges ? parts.squared_deviations[word] : 0);
-      }
+    with_state(rows.at(targets, k), [&](auto state) {
+      if (step.fold == Fold::add_exact) return state.add_exact(step, exec::to_double(word));
+      if (step.fold == Fold::best_row)
+        return state.offer_row(by_row().ranking, static_cast<int64_t>(word));
+      Summaries const parts = is_by_row ? by_row().summaries : Summaries{};
+      state.add_moments(is_by_row ? parts.counts[word] : 1,
+                        is_by_row ? parts.means[word] : exec::to_double(word), 0,
+                        is_by_row ? parts.squared_deviations[word] : 0);
     });
   });
 }

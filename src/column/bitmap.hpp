@@ -41,8 +41,10 @@ struct Bitmap {
   /// Loads nothing for a negative `i`, which reads as clear.
   template <class Index>
   STEPPE_PORTABLE FetchedBit fetch(Index i) const {
-    FetchedBit bit{i < 0 ? 0U : ~0U, 1U << ((i + first_bit) & 7)};
-    if (bytes != nullptr && i >= 0) bit.byte = exec::load(bytes + ((i + first_bit) >> 3));
+    bool is_missing = false;
+    if constexpr (std::is_signed_v<Index>) is_missing = i < 0;
+    FetchedBit bit{is_missing ? 0U : ~0U, 1U << ((i + first_bit) & 7)};
+    if (bytes != nullptr && !is_missing) bit.byte = exec::load(bytes + ((i + first_bit) >> 3));
     return bit;
   }
 

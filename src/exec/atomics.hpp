@@ -2,6 +2,8 @@
 //
 // Each function names the memory it is for. A GPU has other instructions for scratch than for
 // global memory, and the CPU needs no atomics at all in scratch, which is one thread's own.
+// Updates of global memory whose result is unused are spelt in PTX, as nvcc would have each one
+// send a reply.
 #pragma once
 
 #include <type_traits>
@@ -61,6 +63,10 @@ STEPPE_PORTABLE void atomic_max(T* word, std::type_identity_t<T> value, T seen) 
   if (value <= seen) return;
 #ifdef __CUDA_ARCH__
   using Raw = detail::Raw<T>;
+  if constexpr (!is_scratch<Scope> && sizeof(T) == 8) {
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+    return;
+  }
   atomicMax(reinterpret_cast<Raw*>(word), Raw(value));
 #else
   for (T held; value > seen && (held = atomic_cas<Scope>(word, seen, value)) != seen;) seen = held;
@@ -97,10 +103,12 @@ STEPPE_PORTABLE void add_count(uint64_t* word, uint64_t amount) {
 #ifdef __CUDA_ARCH__
   if constexpr (is_scratch<Scope>) {
     atomicAdd(reinterpret_cast<uint32_t*>(word), static_cast<uint32_t>(amount));
-    return;
+  } else {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(word), "l"(amount) : "memory");
   }
-#endif
+#else
   atomic_add<Scope>(word, amount);
+#endif
 }
 
 /// Adds, and returns whether that carried out of the word.
@@ -163,9 +171,10 @@ STEPPE_PORTABLE void add_double(uint64_t* word, double amount) {
     // So those that lose the first pool their amounts.
     uint64_t const seen = peek<Scope>(word);
     if (atomic_cas<Scope>(word, seen, to_bits(to_double(seen) + amount)) == seen) return;
-    if (!detail::sum_among_peers(word, amount)) return;
+    if (detail::sum_among_peers(word, amount)) atomicAdd(reinterpret_cast<double*>(word), amount);
+  } else {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(word), "d"(amount) : "memory");
   }
-  atomicAdd(reinterpret_cast<double*>(word), amount);
 #else
   if constexpr (is_scratch<Scope>) {
     *word = to_bits(to_double(*word) + amount);

@@ -2,8 +2,7 @@
 //
 // A kernel whose steps are known only at run time, such as one for each column, chooses a step
 // once for a whole batch. On a GPU a batch lives in registers, its loads are in flight together,
-// and a warp's batches interleave so that they coalesce. On the CPU it is a run of rows long enough
-// to make the choice free.
+// and a warp's batches interleave so that they coalesce. On the CPU it is a run of rows.
 #pragma once
 
 #include "exec/intrinsics.hpp"
@@ -27,21 +26,28 @@ STEPPE_PORTABLE void with_word_of(int width, Visit visit) {
   visit(uint8_t{});
 }
 
-/// Rows `first`, `first + Stride` and so on. At the end of the input it repeats its last row, so
-/// that loads need no guard; `has` tells those apart.
-template <int Size, int Stride>
+/// Rows `first`, `first + stride` and so on. The last few rows of an input each fill a batch of
+/// their own with a stride of 0, so that loads need no guard; `has` tells the copies apart.
+template <int Size>
 struct Batch {
+  static_assert(Size <= 32, "sets of a batch's rows are masks");
   static constexpr int size = Size;
   template <class T>
   using Of = Array<T, Size>;
 
   int64_t first;
-  int last;      ///< how far from `first` the input goes, at least 0
+  uint32_t stride;
   int lane = 0;  ///< differs among the batches that a team works on at one time
 
-  [[nodiscard]] STEPPE_PORTABLE bool has(int k) const { return k * Stride <= last; }
-  [[nodiscard]] STEPPE_PORTABLE int offset(int k) const { return lesser(k * Stride, last); }
-  [[nodiscard]] STEPPE_PORTABLE int64_t row(int k) const { return first + offset(k); }
+  [[nodiscard]] STEPPE_PORTABLE bool has(int k) const { return k == 0 || stride != 0; }
+  [[nodiscard]] STEPPE_PORTABLE int64_t row(int k) const { return first + k * stride; }
+
+  /// The same batch, for one round of a loop over steps. Without this nvcc works out the addresses
+  /// for every kind of step before the loop, and runs out of registers.
+  [[nodiscard]] STEPPE_PORTABLE Batch anew() const {
+    auto const low = static_cast<uint32_t>(opaque(static_cast<int>(first)));
+    return {first >> 32 << 32 | low, static_cast<uint32_t>(opaque(static_cast<int>(stride))), lane};
+  }
 
   template <class Visit>
   STEPPE_PORTABLE void each(Visit visit) const {
@@ -49,12 +55,20 @@ struct Batch {
     for (int k = 0; k < Size; ++k) visit(k);
   }
 
-  /// `visit(k, of[k])`, for a step too long or too rare to be worth a copy of its code for each
-  /// row.
-  template <class T, class Visit>
-  STEPPE_PORTABLE void each_in_turn(Of<T> const& of, Visit visit) const {
+  /// A bit for each k for which `holds(k)`.
+  template <class Predicate>
+  [[nodiscard]] STEPPE_PORTABLE uint32_t those(Predicate holds) const {
+    uint32_t mask = 0;
+    each([&](int k) { mask |= holds(k) ? 1U << k : 0; });
+    return mask;
+  }
+
+  /// `visit(k)` for each bit of `mask`: for a step too long or too rare to be worth a copy of its
+  /// code for each row. It must reach arrays through `at` and `set`.
+  template <class Visit>
+  STEPPE_PORTABLE void each_of(uint32_t mask, Visit visit) const {
     STEPPE_NO_UNROLL
-    for (int k = 0; k < Size; ++k) visit(k, at(of, k));
+    for (; mask != 0; mask &= mask - 1) visit(lowest_one(mask));
   }
 
   /// `of[k]` for a `k` that is not a constant, which would push `of` out of a GPU's registers.
@@ -84,11 +98,7 @@ struct Batch {
   STEPPE_PORTABLE void load(void const* values, int width, Of<uint64_t>& bits) const {
     with_word_of(width, [&]<class T>(T) {
       T const* const mine = opaque(static_cast<T const*>(values) + first);
-      if (Size > 1 && has(Size - 1)) {
-        each([&](int k) { bits[k] = load_once(mine + k * Stride); });
-      } else {
-        each([&](int k) { bits[k] = exec::load(mine + offset(k)); });
-      }
+      each([&](int k) { bits[k] = Size > 1 ? load_once(mine + k * stride) : exec::load(mine); });
     });
   }
 
@@ -97,24 +107,25 @@ struct Batch {
   [[nodiscard]] STEPPE_PORTABLE auto bits(Bits bitmap) const {
     Bits const mine = bitmap.from_bit(first);
     Of<decltype(mine.fetch(0))> bits;
-    each([&](int k) { bits[k] = mine.fetch(offset(k)); });
+    each([&](int k) { bits[k] = mine.fetch(k * stride); });
     return bits;
   }
 };
 
-STEPPE_PORTABLE Batch<1, 1> one_row(int64_t row) { return {row, 0}; }
+STEPPE_PORTABLE Batch<1> one_row(int64_t row) { return {row, 0}; }
 
 /// `visit(batch)` for batches that cover rows [begin, end), fewer than 2^31. On a GPU they have
 /// `PerLane` rows.
 template <int PerLane, class Team, class Visit>
 STEPPE_PORTABLE void for_each_batch(Team team, int64_t begin, int64_t end, Visit visit) {
   constexpr int stride = Team::lanes == 1 ? 1 : 32;
-  constexpr int size = Team::lanes == 1 ? tuned(128, 5) : PerLane;
+  constexpr int size = Team::lanes == 1 ? tuned(32, 5) : PerLane;
   auto const count = static_cast<int>(end - begin);
-  team.for_each(divide_up(count, size * stride) * stride, [&](int item) {
-    int const first = item / stride * (size * stride) + item % stride;
-    if (first < count)
-      visit(Batch<size, stride>{begin + first, count - 1 - first, item % Team::lanes});
+  int const whole_batches = count / (size * stride) * stride;
+  team.for_each(count - whole_batches * (size - 1), [&](int item) {
+    bool const is_whole = item < whole_batches;
+    int const skipped = (is_whole ? item & -stride : whole_batches) * (size - 1);
+    visit(Batch<size>{begin + item + skipped, is_whole ? stride : 0U, item & (Team::lanes - 1)});
   });
 }
 

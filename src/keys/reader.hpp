@@ -156,6 +156,7 @@ struct Reader {
     rows.each([&](int k) { hashes[k] = seed; });
     for (int p = 0; p < part_count; ++p) {
       Part const part = parts[p];
+      rows = rows.anew();
       auto const is_null = [&](int k) { return part.marks_nulls() && !part.validity[rows.row(k)]; };
       if (!part.is_text()) {
         auto const bits = part.bits(rows);
@@ -193,6 +194,7 @@ struct Reader {
     Bitmap whole_validity{};
     for (int p = 0; p < part_count; ++p) {
       Part const part = parts[p];
+      rows = rows.anew();
       auto const bits = part.bits(rows);
       if (part.null_shift < Part::no_null_bit) {
         auto const valid = rows.bits(part.validity);
@@ -204,10 +206,8 @@ struct Reader {
         if (part.null_shift == Part::null_is_word) whole_validity = part.validity;
       }
     }
-    rows.each([&](int k) {
-      words[k] = mix(words[k]);
-      if (words[k] <= null_key) trouble |= reserved_word;
-    });
+    rows.each([&](int k) { words[k] = mix(words[k]); });
+    if (rows.those([&](int k) { return words[k] <= null_key; }) != 0) trouble |= reserved_word;
     if (whole_validity.bytes != nullptr) {
       auto const valid = rows.bits(whole_validity);
       rows.each([&](int k) { words[k] = valid[k] ? words[k] : null_key; });

@@ -40,7 +40,7 @@ struct DrawRows {
     team.for_each(draws, [&](int draw) {
       // One pair of neighbours from each stretch, at a random place so that no period hides a key.
       int64_t const row = row_count * draw / draws + scaled(mix(draw + 1) >> 32, stride - 1);
-      exec::Batch<2, 1> const pair{row, 1};
+      exec::Batch<2> const pair{row, 1};
       auto const hashes =
           reader.is_hashed() ? reader.hashes(pair, trouble) : reader.words<false>(pair, trouble);
       if (!where[row]) return;
