@@ -14,7 +14,8 @@ struct Combine : Worker {
   exec::Descriptors<Condition, 32> conditions;
 
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Conjunction job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Conjunction job, Tile tile,
+                                  Scratch& /*scratch*/) const {
     team.for_each(divide_up(tile.count, 32), [&](int word) {
       int64_t const row = tile.first + word * 32;
       int const count = lesser(tile.count - word * 32, 32);
@@ -46,7 +47,8 @@ struct Combine : Worker {
 
 struct FindValueRows : Worker {
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Decoding const& job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Decoding const& job, Tile tile,
+                                  Scratch& /*scratch*/) const {
     bool const has_runs = job.indices.data == nullptr;
     Runs const runs = has_runs ? job.runs.around(tile.first, tile.first + tile.count - 1) : Runs{};
     team.for_each(tile.count, [&](int i) {
@@ -58,7 +60,7 @@ struct FindValueRows : Worker {
 
 struct Round : Worker {
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Rounding job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Rounding job, Tile tile, Scratch& /*scratch*/) const {
     int const word_count = job.integers.width / 8;
     team.for_each(tile.count, [&](int i) {
       int64_t const row = tile.first + i;
@@ -133,7 +135,8 @@ struct Measure : Worker {
   BitRange* of_tile;
 
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Addends const& job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Addends const& job, Tile tile,
+                                  Scratch& /*scratch*/) const {
     BitRange range;
     if (job.floats.values == nullptr) {
       team.for_each(tile.count, [&](int i) {
@@ -157,7 +160,8 @@ struct Measure : Worker {
 
 struct Align : Worker {
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Alignment const& job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Alignment const& job, Tile tile,
+                                  Scratch& /*scratch*/) const {
     team.for_each(tile.count * job.word_count, [&](int i) {
       int64_t const row = tile.first + i / job.word_count;
       int const exponent = job.exponent + 64 * (i % job.word_count);

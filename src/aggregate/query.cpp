@@ -2,6 +2,7 @@
 
 #include "aggregate/decode.hpp"
 #include "aggregate/rows.hpp"
+#include "aggregate/views.hpp"
 #include "select/concatenate.hpp"
 #include "select/encoded.hpp"
 
@@ -109,7 +110,8 @@ Table run(exec::Call& call, Query query, bool gives_state) {
   }
   int64_t const row_count =
       append_members(call, query.key_fields, descriptions, folded.group_count, columns);
-  return Table(struct_of(call, std::move(fields), std::move(columns), row_count));
+  Column const rows = struct_of(call, std::move(fields), std::move(columns), row_count);
+  return Table(gives_state ? detach_views(call, rows) : rows);
 }
 
 }  // namespace steppe::aggregate

@@ -13,7 +13,8 @@ namespace {
 /// For jobs that are a function of one row.
 struct Visit : Worker {
   template <class Team, class Job>
-  STEPPE_PORTABLE void operator()(Team team, Job const& job, Tile tile, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Job const& job, Tile tile,
+                                  Scratch& /*scratch*/) const {
     team.for_each(tile.count, [&](int i) { job(tile.first + i); });
   }
 };
@@ -42,7 +43,8 @@ struct Ranks {
 
 struct CountMarks : Worker {
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, Ranks const& job, Tile words, Scratch&) const {
+  STEPPE_PORTABLE void operator()(Team team, Ranks const& job, Tile words,
+                                  Scratch& /*scratch*/) const {
     int const total = team.template scan<4>(
         words.count, [&](int i) { return exec::load(job.marks + words.first + i); },
         [](int, uint32_t word) { return exec::count_ones(word); },

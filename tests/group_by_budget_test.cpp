@@ -1,0 +1,117 @@
+// What group_by may spend, and what happens when memory runs out.
+#include "steppe/error.hpp"
+#include "steppe/group_by.hpp"
+#include "support/columns.hpp"
+#include "support/devices.hpp"
+#include "support/groups.hpp"
+#include "support/oracle.hpp"
+#include "support/resource.hpp"
+
+namespace steppe::test {
+namespace {
+
+using std::int64_t;
+using enum Aggregate;
+
+class GroupByBudget : public DeviceTest {
+ protected:
+  /// What the call spends, apart from the bytes of its result.
+  Counters cost(Table const& table, std::vector<std::string> const& keys,
+                std::vector<Aggregation> const& aggregations, GroupByOptions const& options = {}) {
+    context.reset_counters();
+    Table const result = group_by(table, keys, aggregations, options, context);
+    Counters counters = context.counters();
+    counters.peak_bytes -= counters.live_bytes;
+    return counters;
+  }
+};
+
+STEPPE_RUN_ON_DEVICES(GroupByBudget);
+
+TEST_P(GroupByBudget, PlainAggregationsAddAtMostOneLaunchAndOneWait) {
+  Table const table = mixed_table(context, 1, 200, 5, 0);
+  auto const extra = [&](std::vector<Aggregation> const& aggregations) {
+    GroupByOptions const options{.cardinality = 5, .plan = GroupByPlan::cached};
+    Counters const bare = cost(table, {"k"}, {}, options);
+    Counters const full = cost(table, {"k"}, aggregations, options);
+    return std::pair(full.launches - bare.launches, full.waits - bare.waits);
+  };
+  EXPECT_THAT(extra({{"", count_all}, {"f64", sum}, {"i8", sum}}), testing::Pair(0, 0));
+  EXPECT_THAT(extra({{"f64", max}, {"i64", mean}, {"d32", sum}, {"f32", stddev}, {"keep", all}}),
+              testing::Pair(1, 0));
+  EXPECT_THAT(extra({{"i64", sum}, {"d128", sum}}), testing::Pair(1, 1));
+}
+
+TEST_P(GroupByBudget, LaunchesAndWaitsDoNotGrowWithTheAggregations) {
+  auto const cost_of = [&](int copies) {
+    std::vector<std::pair<std::string, Column>> columns;
+    std::vector<Aggregation> aggregations;
+    for (int copy = 0; copy < copies; ++copy) {
+      std::string const suffix = std::to_string(copy);
+      Table const table = mixed_table(context, 1, 60, 5);
+      for (Field const& field : table.fields())
+        columns.emplace_back(field.name + suffix, table[field.name]);
+      for (Aggregation aggregation : every_aggregation()) {
+        if (aggregation.function == count_distinct || aggregation.column.empty()) continue;
+        aggregation.column += suffix;
+        if (aggregation.where) aggregation.where = table["bytes"];
+        aggregations.push_back(aggregation);
+      }
+    }
+    Counters const counters =
+        cost(Table(columns), {"k0"}, aggregations,
+             {.ordered = true, .deterministic = true, .plan = GroupByPlan::global});
+    return std::pair(counters.launches, counters.waits);
+  };
+  EXPECT_EQ(cost_of(3), cost_of(1));
+}
+
+TEST_P(GroupByBudget, ARefusedAllocationRaisesOrFallsBackAndLeaksNothing) {
+  auto const resource = std::make_shared<WatchedResource>(device);
+  Context const watched(device, {.resource = resource});
+  Table const table = mixed_table(context, 2, 8, 3);
+  auto const compute = [&](Context const& on) {
+    Table const state = group_by_partial(
+        table, {"k"}, {{"f64", sum, "", "keep"}, {"coded", min}, {"i8", count_distinct}},
+        {.ordered = true, .deterministic = true, .plan = GroupByPlan::partitioned_cached}, on);
+    return to_text(group_by_final(state, {.ordered = true, .cardinality = 4}, on).rows());
+  };
+  std::string const due = compute(context);
+  // The last round refuses nothing, and so shows that the context is still usable.
+  for (int64_t refused = 0, requests = 1; refused <= requests; ++refused) {
+    resource->requests = 0;
+    resource->refused_request = refused;
+    try {
+      EXPECT_EQ(compute(watched), due);
+    } catch (MemoryError const& error) {
+      EXPECT_THAT(error.what(), testing::StartsWith("group_by"));
+      ASSERT_GT(resource->requests, refused);
+    }
+    ASSERT_EQ(resource->live_bytes, 0) << "after refusing request " << refused;
+    requests = resource->requests;
+  }
+}
+
+TEST_P(GroupByBudget, LargeInputsWithFewKeysNeedLittleScratch) {
+  LargeInput const input(context, 6'000'000, 100, Spread::uniform);
+  for (char const* key : {"key", "name"}) {
+    EXPECT_LT(cost(input.table(), {key}, LargeInput::aggregations(), {.ordered = true}).peak_bytes,
+              16 << 20);
+  }
+}
+
+TEST_P(GroupByBudget, LargeInputsWithManyKeysNeedUnderThreeTimesTheColumnsRead) {
+  constexpr int64_t rows = 6'000'000;
+  for (Spread const spread : {Spread::uniform, Spread::all_distinct}) {
+    LargeInput const input(context, rows, rows, spread);
+    for (auto const plan : {std::optional<GroupByPlan>{},
+                            {GroupByPlan::partitioned_cached},
+                            {GroupByPlan::partitioned_global}}) {
+      EXPECT_LT(cost(input.table(), {"key"}, {{"weight", sum}}, {.plan = plan}).peak_bytes,
+                3 * 16 * rows);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace steppe::test
