@@ -31,4 +31,5 @@ NB_MODULE(_core, module) {
   bind_context(module);
   bind_data(module);
   bind_select(module);
+  bind_group_by(module);
 }

@@ -7,23 +7,32 @@ pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs w
 >>> pyarrow.table(steppe.filter(table, [True, False, True]))
 """
 
+from steppe._aggregation import Aggregation
 from steppe._core import (
+    Aggregator,
     Column,
     Context,
     Counters,
     Table,
     __version__,
+    approx_count_distinct,
     concatenate,
     devices,
     filter,
     filter_indices,
     gather,
+    group_by,
+    group_by_final,
+    group_by_merge,
+    group_by_partial,
     to_device,
     to_host,
 )
 from steppe._protocols import Data, MemoryResource
 
 __all__ = [
+    "Aggregation",
+    "Aggregator",
     "Column",
     "Context",
     "Counters",
@@ -31,11 +40,16 @@ __all__ = [
     "MemoryResource",
     "Table",
     "__version__",
+    "approx_count_distinct",
     "concatenate",
     "devices",
     "filter",
     "filter_indices",
     "gather",
+    "group_by",
+    "group_by_final",
+    "group_by_merge",
+    "group_by_partial",
     "to_device",
     "to_host",
 ]

@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
+from steppe._aggregation import Aggregation, Function, Where
 from steppe._protocols import Data, MemoryResource
 
 __version__: str
@@ -13,6 +14,9 @@ _Mask: TypeAlias = Data | Sequence[bool | None]
 _Bounds: TypeAlias = Literal["raise", "null", "unchecked"] | None
 _Negative: TypeAlias = Literal["invalid", "wrap"] | None
 _NullMask: TypeAlias = Literal["drop", "emit"] | None
+_Aggregations: TypeAlias = Iterable[Aggregation | tuple[str | None, Function]]
+_NullKeys: TypeAlias = Literal["keep", "drop"] | None
+_Plan: TypeAlias = Literal["cached", "global", "partitioned_cached", "partitioned_global"] | None
 
 class Counters:
     @property
@@ -88,6 +92,26 @@ class Column(_Common):
         copy: bool | None = None,
     ) -> Any: ...
 
+class Aggregator:
+    def __init__(
+        self,
+        keys: str | Sequence[str],
+        aggregations: _Aggregations = (),
+        *,
+        where: Where = None,
+        null_keys: _NullKeys = "keep",
+        ordered: bool | None = False,
+        deterministic: bool | None = False,
+        cardinality: int | None = None,
+        first_row: int | None = None,
+        plan: _Plan = None,
+        context: Context | None = None,
+    ) -> None: ...
+    def add(self, batch: Data) -> None: ...
+    def merge(self, state: Data) -> None: ...
+    def state(self) -> Table: ...
+    def result(self) -> Table: ...
+
 def devices() -> list[str]: ...
 @overload
 def to_device(
@@ -136,3 +160,48 @@ def concatenate(
 def concatenate(
     pieces: Iterable[Data], *, widen: bool | None = True, context: Context | None = None
 ) -> Any: ...
+def group_by(
+    table: Data,
+    keys: str | Sequence[str],
+    aggregations: _Aggregations = (),
+    *,
+    where: Where = None,
+    null_keys: _NullKeys = "keep",
+    ordered: bool | None = False,
+    deterministic: bool | None = False,
+    cardinality: int | None = None,
+    first_row: int | None = None,
+    plan: _Plan = None,
+    context: Context | None = None,
+) -> Table: ...
+def group_by_partial(
+    table: Data,
+    keys: str | Sequence[str],
+    aggregations: _Aggregations = (),
+    *,
+    where: Where = None,
+    null_keys: _NullKeys = "keep",
+    ordered: bool | None = False,
+    deterministic: bool | None = False,
+    cardinality: int | None = None,
+    first_row: int | None = None,
+    plan: _Plan = None,
+    context: Context | None = None,
+) -> Table: ...
+def group_by_merge(
+    state: Data,
+    *,
+    ordered: bool | None = False,
+    cardinality: int | None = None,
+    plan: _Plan = None,
+    context: Context | None = None,
+) -> Table: ...
+def group_by_final(
+    state: Data,
+    *,
+    ordered: bool | None = False,
+    cardinality: int | None = None,
+    plan: _Plan = None,
+    context: Context | None = None,
+) -> Table: ...
+def approx_count_distinct(data: Data, *, context: Context | None = None) -> int: ...

@@ -297,7 +297,7 @@ def test_stub_matches_the_module():
         signature, _, prose = getattr(steppe, function.name).__doc__.partition("\n\n")
         assert parameters(ast.parse(f"def {signature}: ...").body[0]) == parameters(function)
         assert prose
-    for name in ("Table", "Column", "Context", "Counters"):
+    for name in ("Table", "Column", "Context", "Counters", "Aggregator"):
         owners = [classes[name], *(classes[base.id] for base in classes[name].bases)]
         declared = {member.name for owner in owners for member in owner.body}
         bound = {member for member in vars(getattr(steppe, name)) if member[0] != "_"}
@@ -313,6 +313,9 @@ def use(table: steppe.Table) -> None:
     assert_type(steppe.filter(table[1:], table["keep"]), steppe.Table)
     assert_type(steppe.concatenate([steppe.gather(table[0], [1, None])]), steppe.Column)
     steppe.gather(table, [0], bounds="clip")  # type: ignore[call-overload]
+    most = steppe.Aggregation("v", "max", where=table["keep"])
+    assert_type(steppe.group_by(table, "k", [("v", "sum"), most]), steppe.Table)
+    steppe.group_by(table, "k", [("v", "total")])  # type: ignore[list-item]
 """
     command = [sys.executable, "-m", "mypy", "--strict", "-c", program]
     environment = {"MYPYPATH": str(PACKAGE.parent)}
