@@ -1,7 +1,7 @@
 # Each target does all of its own set-up. It needs a C++20 compiler, Python 3.11 or later, and for
 # the GPU back end nvcc on the PATH.
 #
-#   make demo [FILE=table.parquet]   gather and filter real input
+#   make demo [FILE=table.parquet]   filter, gather and group real input
 #   make test                        the C++ and Python tests, on every back end of this machine
 #   make bench [CASES=...]           time the C++ API; `make bench-python` adds pyarrow and Polars
 #   make lint                        formatting, static analysis, types and layers

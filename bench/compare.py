@@ -41,6 +41,25 @@ def numbers(dtype: type, nullable: bool = False) -> MakeColumn:
     return make
 
 
+def reals(rows: int, i: int) -> pa.Array:
+    return pa.array(rng.exponential(size=rows))
+
+
+def below(end: int, dtype: type = np.int64) -> MakeColumn:
+    return lambda rows, _: pa.array(rng.integers(end, size=rows, dtype=dtype))
+
+
+def drawn(count: int, values: MakeColumn, is_zipf: bool = False) -> MakeColumn:
+    """Draws from `count` values: evenly, or with a chance that falls as their rank^-1.1."""
+
+    def make(rows: int, i: int) -> pa.Array:
+        unit = rng.random(rows)
+        ranks = (1 - unit * (1 - (count + 1) ** -0.1)) ** -10 - 1 if is_zipf else unit * count
+        return values(count, i).take(np.minimum(ranks.astype(np.int64), count - 1))
+
+    return make
+
+
 def offsets(rows: int, shortest: int, longest: int) -> np.ndarray:
     lengths = rng.integers(shortest, longest + 1, rows + 1, dtype=np.int32)
     lengths[0] = 0
@@ -50,7 +69,8 @@ def offsets(rows: int, shortest: int, longest: int) -> np.ndarray:
 def strings(mean_bytes: int) -> MakeColumn:
     def make(rows: int, i: int) -> pa.Array:
         ends = offsets(rows, mean_bytes // 2, mean_bytes * 3 // 2)
-        text = np.resize(rng.integers(ord("a"), ord("z") + 1, 65_521, dtype=np.uint8), ends[-1])
+        period = min(ends[-1], 16_777_213)
+        text = np.resize(rng.integers(ord("a"), ord("z") + 1, period, dtype=np.uint8), ends[-1])
         return pa.StringArray.from_buffers(rows, pa.py_buffer(ends), pa.py_buffer(text))
 
     return make
@@ -86,11 +106,17 @@ Shape = tuple[int, int, MakeColumn]  # the arguments of `table`
 
 
 @dataclass
+class Query:
+    keys: list[str]
+    aggregations: list[tuple[str, str]]  # whose functions have one name in all three libraries
+
+
+@dataclass
 class Case:
     operator: str
     name: str
     shape: Shape
-    chooser: Callable[[], np.ndarray]  # makes the indices or the mask
+    argument: Callable[[], np.ndarray] | Query  # a query, or what makes the indices or the mask
 
 
 def gather_case(name: str, shape: Shape, picks: int = 0, ascending: bool = False) -> Case:
@@ -105,6 +131,24 @@ def filter_case(name: str, shape: Shape, percent: int) -> Case:
     rows = shape[1]
     return Case(
         "filter", f"{name}_{rows}_keep{percent}", shape, lambda: rng.random(rows) < percent / 100
+    )
+
+
+def group_by_cases(rows: int) -> Iterator[Case]:
+    counts = (1, 10, 100, 200, 1_000, 10_000, 100_000, MILLION, 20 * MILLION)
+    for name, key in [
+        *((f"keys{count}", drawn(count, below(2**63))) for count in counts),
+        (f"zipf{MILLION}", drawn(MILLION, below(2**63), is_zipf=True)),
+        *((f"string_keys{count}", drawn(count, strings(24))) for count in (100, MILLION)),
+    ]:
+        shape = (3, rows, in_turn(key, below(2**40), reals))
+        yield Case("group_by.max_i64", name, shape, Query(["c0"], [("c1", "max")]))
+        yield Case("group_by.sum_f64", name, shape, Query(["c0"], [("c2", "sum")]))
+    yield Case(
+        "group_by.tpch_q1",
+        f"2xi8_keys_5_sums_1_count_{3 * rows}",
+        (7, 3 * rows, in_turn(*[below(2, np.int8)] * 2, *[reals] * 5)),
+        Query(["c0", "c1"], [*((f"c{i}", "sum") for i in range(2, 7)), ("c2", "count")]),
     )
 
 
@@ -137,6 +181,8 @@ def cases() -> Iterator[Case]:
         for percent in (1, 10, 50, 90, 100):
             yield filter_case(name, shape, percent)
 
+    yield from group_by_cases(20 * MILLION)
+
 
 # Contenders
 
@@ -150,15 +196,25 @@ class PyArrow:
     def run(self, operator: str, data: Any, chooser: Any) -> Any:
         return data.take(chooser) if operator == "gather" else data.filter(chooser)
 
+    def group(self, data: Any, query: Query) -> Any:
+        return data.group_by(query.keys).aggregate(query.aggregations)
+
 
 class Polars:
     name = "polars"
 
     def __init__(self) -> None:
-        self.place = importlib.import_module("polars").from_arrow
+        self.polars = importlib.import_module("polars")
+        self.place = self.polars.from_arrow
 
     def run(self, operator: str, data: Any, chooser: Any) -> Any:
         return data[chooser] if operator == "gather" else data.filter(chooser)
+
+    def group(self, data: Any, query: Query) -> Any:
+        return data.group_by(query.keys).agg(
+            getattr(self.polars, function)(column).alias(f"{column}_{function}")
+            for column, function in query.aggregations
+        )
 
     def equals(self, result: Any, expected: pa.Table) -> bool:
         return result.equals(self.place(expected))
@@ -177,11 +233,32 @@ class Steppe:
         self.context.synchronize()
         return result
 
+    def group(self, data: Any, query: Query) -> Any:
+        result = steppe.group_by(data, query.keys, query.aggregations, context=self.context)
+        self.context.synchronize()
+        return result
+
     def equals(self, result: Any, expected: pa.Table) -> bool:
         return pa.table(result).equals(expected)
 
 
 Contender = PyArrow | Polars | Steppe
+
+
+def contenders() -> list[Contender]:
+    others = [PyArrow(), Polars()] if importlib.util.find_spec("polars") else [PyArrow()]
+    return [*others, *map(Steppe, steppe.devices())]
+
+
+def same_groups(result: Any, expected: pa.Table, query: Query) -> bool:
+    """Groups may come in any order, and float sums may differ in their last bits."""
+    order = [(key, "ascending") for key in query.keys]
+    actual = pa.table(result).select(expected.column_names).cast(expected.schema)
+    return len(actual) == len(expected) and all(
+        np.allclose(a, b, rtol=1e-9, atol=0) if a.type == pa.float64() else a.equals(b)
+        for a, b in zip(actual.sort_by(order).columns, expected.sort_by(order).columns, strict=True)
+    )
+
 
 # Timing
 
@@ -206,16 +283,26 @@ def compare(selected: list[Case], contenders: list[Contender]) -> None:
         source = table(*shape)
         return [contender.place(source) for contender in contenders]
 
-    print(f"{'ms':46}" + "".join(f"{contender.name:>12}" for contender in contenders))
+    print(f"{'ms':52}" + "".join(f"{contender.name:>12}" for contender in contenders))
     for case in selected:
-        print(f"{case.operator + ',' + case.name:46}", end="")
-        chooser, expected = pa.array(case.chooser()), None
+        print(f"{case.operator + ',' + case.name:52}", end="")
+        query = case.argument if isinstance(case.argument, Query) else None
+        chooser, expected = None if query else pa.array(case.argument()), None
         for contender, data in zip(contenders, inputs(case.shape), strict=True):
-            call = functools.partial(contender.run, case.operator, data, contender.place(chooser))
+            if query:
+                call = functools.partial(contender.group, data, query)
+            else:
+                call = functools.partial(
+                    contender.run, case.operator, data, contender.place(chooser)
+                )
             result, ms = measure(call)
             if expected is None:
                 expected = result
-            elif not contender.equals(result, expected):
+            elif not (
+                same_groups(result, expected, query)
+                if query
+                else contender.equals(result, expected)
+            ):
                 raise SystemExit(f"\n{contender.name} gives a wrong result")
             print(f"{ms:12.4f}", end="")
         print(flush=True)
@@ -243,7 +330,7 @@ def report_overhead() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("names", nargs="*", default=[""], help="such as gather or filter,1xi64")
+    parser.add_argument("names", nargs="*", default=[""], help="such as group_by or filter,1xi64")
     names = tuple(parser.parse_args().names)
     selected = [case for case in cases() if f"{case.operator},{case.name}".startswith(names)]
     wants_overhead = "overhead".startswith(names)
@@ -253,8 +340,7 @@ def main() -> None:
     if wants_overhead:
         report_overhead()
     if selected:
-        others = [PyArrow(), Polars()] if importlib.util.find_spec("polars") else [PyArrow()]
-        compare(selected, [*others, *map(Steppe, steppe.devices())])
+        compare(selected, contenders())
 
 
 if __name__ == "__main__":

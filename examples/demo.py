@@ -1,4 +1,4 @@
-"""Filters and gathers a real table on the best device, and checks the results against pyarrow.
+"""Filters, gathers and groups a real table on the best device, and checks against pyarrow.
 
 Usage: demo.py [FILE.parquet]
 
@@ -57,6 +57,7 @@ def show(
     work: Callable[[], steppe.Table],
     with_pyarrow: Callable[[], pa.Table],
     context: steppe.Context,
+    in_any_order: bool = False,
 ) -> None:
     result, ms = timed(work, context)
     print(f"\n{title}\n{result}\n  Steppe on {context.device}: {ms:.3f} ms")
@@ -67,8 +68,10 @@ def show(
         return
     # pyarrow's equality fails on NaN and on the order of a dictionary, and Python's text does not.
     actual = pa.table(result)
-    if not actual.equals(expected) and str(actual.to_pylist()) != str(expected.to_pylist()):
-        raise SystemExit("pyarrow gives other rows")
+    if not actual.equals(expected):
+        arrange = sorted if in_any_order else list
+        if arrange(map(str, actual.to_pylist())) != arrange(map(str, expected.to_pylist())):
+            raise SystemExit("pyarrow gives other rows")
     print(f"  pyarrow, with the same rows: {pyarrow_ms:.3f} ms")
 
 
@@ -78,6 +81,30 @@ def ranking(source: pa.Table) -> tuple[str, np.ndarray]:
         if pa.types.is_integer(column.type):
             return name, pc.fill_null(column, 0).to_numpy()
     return "position", np.arange(source.num_rows)
+
+
+def show_groups(source: pa.Table, table: steppe.Table, context: steppe.Context) -> None:
+    """Groups by the column with the fewest distinct values, and finds the integers' extremes."""
+    names = [name for name in table.names if table.names.count(name) == 1]
+    counts = {name: steppe.approx_count_distinct(table[name], context=context) for name in names}
+    print("\napprox_count_distinct")
+    for name, count in counts.items():
+        print(f"  {name}: {count}")
+
+    # pyarrow tells the two zeros apart, so it could not check float keys.
+    candidates = [name for name in names if not pa.types.is_floating(source[name].type)]
+    keys = sorted((name for name in candidates if counts[name] > 1), key=counts.get)[:1]
+    integers = [name for name in names if pa.types.is_integer(source[name].type)]
+    extremes = [(name, function) for name in integers for function in ("min", "max")]
+    show(
+        f"group_by: the rows and their extremes by {keys}",
+        lambda: steppe.group_by(
+            table, keys, [(None, "count_all"), *extremes], ordered=True, context=context
+        ),
+        lambda: source.group_by(keys).aggregate([([], "count_all"), *extremes]),
+        context,
+        in_any_order=True,
+    )
 
 
 def main() -> None:
@@ -113,6 +140,7 @@ def main() -> None:
         lambda: source.take(order),
         context,
     )
+    show_groups(source, table, context)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,26 @@ TEST(Docs, ApiExample) {
   EXPECT_EQ(test::to_text(result["rain"]), "[13, 722, null, null, null]");
 }
 
+TEST(Docs, GroupByExamples) {
+  Context const context(default_device());
+  Table const table(
+      {{"lang", test::column_of<std::int8_t>(context, {7, 8, 7, 9, 7})},
+       {"score", test::nullable_of<std::int64_t>(context, {4, 3, test::null, 5, 2})},
+       {"is_spam", test::column_of<bool>(context, {false, false, true, true, true})}});
+
+  std::vector<Aggregation> const wanted{
+      {"score", Aggregate::mean},
+      {.column = "", .function = Aggregate::count_all, .name = "spam", .where = "is_spam"}};
+  Table const result = group_by(table, {"lang"}, wanted, {.ordered = true});
+
+  Aggregator aggregator({"lang"}, wanted, {.ordered = true});
+  for (Table const& batch : {table.slice(0, 2), table.slice(2, 3)}) aggregator.add(batch);
+  Table const streamed = aggregator.result();
+
+  EXPECT_EQ(test::to_text(result["spam"]), "[2, 0, 1]");
+  EXPECT_EQ(test::to_text(streamed.rows()), test::to_text(result.rows()));
+}
+
 TEST(Docs, InteropExample) {
   Context const context(default_device());
   Table const table({{"rain", test::column_of<std::int64_t>(context, {763, 13})}});

@@ -261,15 +261,20 @@ def test_none_means_the_default_and_an_aggregation_is_a_plain_value():
         ({"plan": "sorted"}, ValueError, "plan must be one of"),
         ({"cardinality": -1}, ValueError, "cardinality"),
         ({"first_row": MOST}, ValueError, "first_row"),
-        ({"table": pa.array([1])}, TypeError, "group_by: needs a table, not a column of int64"),
     ],
 )
 def test_errors_name_their_cause_and_leak_nothing(device, arguments, error, cause):
     table = steppe.to_device(pa.table({"k": ["a", "b"], "v": [1, 2]}), device)
     context = steppe.Context(device)
     with pytest.raises(error, match=cause):
-        steppe.group_by(**{"table": table, "keys": "k", **arguments}, context=context)
+        steppe.group_by(table, **{"keys": "k", **arguments}, context=context)
     assert context.counters.live_bytes == 0
+
+
+def test_only_a_struct_column_serves_as_a_table():
+    assert len(steppe.group_by(pa.array([{"k": 1}, {"k": 1}]), "k")) == 1
+    with pytest.raises(TypeError, match="group_by: needs a table, not a column of int64"):
+        steppe.group_by(pa.array([1]), [])
 
 
 def test_a_mask_on_another_device_is_refused(device):
