@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "column/byte_mask.hpp"
 #include "interop/foreign.hpp"
 #include "interop/repack.hpp"
 #include "steppe/interop.hpp"
@@ -75,11 +76,8 @@ Column import_tensor(DLTensor const& tensor, std::shared_ptr<void const> owner, 
                       .buffer(start - bytes_before, greater(reach, -reach) + 1, width);
 
   Strided const from{{values.data() + bytes_before, static_cast<int8_t>(width)}, count, stride};
-  if (id == TypeId::boolean) {
-    values = pack_bits(call, from);
-  } else if (stride != 1) {
-    values = pack_values(call, from);
-  }
+  if (stride != 1) values = pack_values(call, from);
+  if (id == TypeId::boolean) values = pack_bytes(call, values.data(), count);
   return Column({.type = id, .device = device, .row_count = count, .values = std::move(values)});
 }
 
@@ -105,6 +103,9 @@ struct Loan {
   Managed managed{};
   int64_t count = 0;
   int64_t stride = 1;
+  /// The consumer may enqueue work until it lets go, so it counts as a call in progress till then.
+  Context consumer;
+  std::optional<exec::Call> reading;
   Buffer values;
   std::optional<ReleaseFence> fence;
 };
@@ -124,8 +125,8 @@ Managed* export_tensor(Column const& column, TensorOptions const& options, Conte
   loan->count = column.row_count();
   loan->values = tensor_values(call, column, options);
   if (options.stream && *options.stream <= TensorOptions::legacy_stream) {
-    Context const consumer(column.device(), {.stream = options.stream});
-    exec::Call("to_dlpack", consumer, column.device()).read(loan->values);
+    loan->consumer = Context(column.device(), {.stream = options.stream});
+    loan->reading.emplace("to_dlpack", loan->consumer, column.device()).read(loan->values);
   } else {
     if (options.stream) {
       call.driver().await(*options.stream, call.driver().record(call.stream()).get());

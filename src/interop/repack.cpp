@@ -5,7 +5,6 @@
 namespace steppe::interop {
 namespace {
 
-/// A multiple of 32, so that no two tiles share a word of a bitmap.
 constexpr int tile_rows = tuned(4096, 96);
 constexpr int loads_in_flight = 4;
 
@@ -45,18 +44,6 @@ struct PackValues {
   }
 };
 
-struct PackBits {
-  Strided from;
-
-  template <class Team>
-  STEPPE_PORTABLE void run(Team team, int64_t first, int rows, void* out) const {
-    uint32_t* const words = static_cast<uint32_t*>(out) + first / 32;
-    team.template pack_bits<loads_in_flight>(
-        0, rows, [&](int i) { return from.values[(first + i) * from.stride]; },
-        [&](int word, uint32_t bits) { exec::store(words + word, bits); });
-  }
-};
-
 struct UnpackBits {
   Bitmap bits;
 
@@ -72,10 +59,6 @@ struct UnpackBits {
 
 Buffer pack_values(exec::Call const& call, Strided from) {
   return fill(call, from.count, from.count * from.values.width, PackValues{from});
-}
-
-Buffer pack_bits(exec::Call const& call, Strided from) {
-  return fill(call, from.count, bitmap_bytes(from.count), PackBits{from});
 }
 
 Buffer unpack_bits(exec::Call const& call, Bitmap bits, int64_t count) {

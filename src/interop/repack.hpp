@@ -17,9 +17,6 @@ struct Strided {
 /// The values side by side.
 Buffer pack_values(exec::Call const& call, Strided from);
 
-/// A bitmap of the values that are not zero.
-Buffer pack_bits(exec::Call const& call, Strided from);
-
 /// A byte, 0 or 1, for each of `count` bits.
 Buffer unpack_bits(exec::Call const& call, Bitmap bits, int64_t count);
 
