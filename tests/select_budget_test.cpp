@@ -1,6 +1,7 @@
 // What gather and filter may spend, and what happens when memory runs out.
 #include <functional>
 
+#include "exec/portable.hpp"
 #include "steppe/error.hpp"
 #include "steppe/select.hpp"
 #include "support/columns.hpp"
@@ -139,6 +140,21 @@ TEST_P(SelectBudget, ARefusedAllocationRaisesOrFallsBackAndLeaksNothing) {
         requests = resource->requests;
       }
     }
+  }
+}
+
+TEST_P(SelectBudget, MoreMemoryNeverMakesAGatherFail) {
+  constexpr int64_t row_count = tuned(10'000'000, 400);
+  constexpr int64_t picked = 400;
+  Column const source =
+      lists_of(context, std::vector<int32_t>(row_count + 1), column_of<int8_t>(context, {}));
+  auto const rows = random.rows(picked, row_count);
+  Column const indices = column_of(context, rows);
+  // The result takes 4 bytes a row, and the ranges that are worth keeping 8 more.
+  for (int64_t const bytes_a_row : {6, 9, 11, 16}) {
+    resource->byte_limit = bytes_a_row * picked;
+    EXPECT_THAT(download<int32_t>(gather(source, indices, {}, watched).data().offsets),
+                testing::AllOf(testing::SizeIs(picked + 1), testing::Each(0)));
   }
 }
 

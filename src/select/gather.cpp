@@ -73,49 +73,80 @@ Buffer keep_ranges(exec::Call const& call, Plan& plan, IndexMap const& map) {
 /// to lose, and gain by sharing the indices.
 int64_t leaves_to_fuse(std::span<Leaf const> leaves, int64_t source_rows) {
   int64_t bits = 1;
-  for (Leaf const& leaf : leaves) bits += leaf.kind == Leaf::Kind::bits ? 1 : 8 << leaf.width_log2;
+  for (Leaf const& leaf : leaves) bits += leaf.element_bits();
   int64_t const leaf_bytes = 1 + bits / greater<int64_t>(std::ssize(leaves), 1) * source_rows / 8;
   return greater<int64_t>(
       leaf_bytes > 2 * cached_bytes ? std::ssize(leaves) : cached_bytes / 2 / leaf_bytes, 1);
 }
 
 /// The rows of each root that its map names. With `raises`, there is one root.
-std::vector<Column> gather_roots(exec::Call& call, std::span<Root const> roots,
-                                 std::span<IndexMap const> maps, bool raises, bool may_widen) {
-  Plan plan(call, roots);
-  int64_t most_rows = 1;
-  for (std::size_t root = 0; root < maps.size(); ++root) {
-    plan.domains()[root].size = maps[root].count;
-    most_rows = greater(most_rows, maps[root].count);
+struct Request {
+  std::span<Root const> roots;
+  std::span<IndexMap const> maps;
+  bool raises;
+  bool may_widen;
+};
+
+/// A gather whose kernels are on their way.
+class Gathering {
+ public:
+  /// With `may_spend`, which needs one root, it takes scratch that only saves time.
+  Gathering(exec::Call& call, Request const& request, bool may_spend)
+      : call_(call), request_(request), plan_(call, request.roots) {
+    auto const& [roots, maps, raises, may_widen] = request;
+    int64_t most_rows = 1;
+    for (std::size_t root = 0; root < maps.size(); ++root) {
+      plan_.domains()[root].size = maps[root].count;
+      most_rows = greater(most_rows, maps[root].count);
+    }
+    Buffer storage;
+    ByIndices selection{{call, maps, storage}, divide_up(most_rows, ByIndices::tile_rows)};
+    IndexMap const& map = maps.front();
+    Buffer const kept_ranges = may_spend ? keep_ranges(call, plan_, map) : Buffer{};
+    Engine engine(call, plan_, selection);
+
+    // Whichever kernel is first to read the indices checks them.
+    if (raises && engine.sums()) selection.alarm = engine.sums()->alarm();
+    engine.measure();
+    if (raises && engine.sums() && engine.sums()->is_alarmed()) fail_on_bad_index(call, map);
+    selection.alarm = raises && !engine.sums() ? late_check_.emplace(call, 1).words() : nullptr;
+
+    plan_.allocate(may_widen);
+    engine.move_ranges();
+    std::vector<Leaf> leaves = engine.row_leaves();
+    if (leaves.empty() && late_check_) leaves.emplace_back();
+    if (may_spend) gather_scattered(call, map, selection.alarm, leaves);
+    engine.move_rows(leaves, roots.size() == 1 ? leaves_to_fuse(leaves, map.source_rows) : 1);
   }
-  Buffer storage;
-  ByIndices selection{{call, maps, storage}, divide_up(most_rows, ByIndices::tile_rows)};
-  IndexMap const& map = maps.front();
-  bool const has_one_root = roots.size() == 1;
-  Buffer const kept_ranges = has_one_root ? keep_ranges(call, plan, map) : Buffer{};
-  Engine engine(call, plan, selection);
 
-  // Whichever kernel is first to read the indices checks them.
-  std::optional<exec::Mailbox> late_check;
-  if (raises && engine.sums()) selection.alarm = engine.sums()->alarm();
-  engine.measure();
-  if (raises && engine.sums() && engine.sums()->is_alarmed()) fail_on_bad_index(call, map);
-  selection.alarm = raises && !engine.sums() ? late_check.emplace(call, 1).words() : nullptr;
-
-  plan.allocate(may_widen);
-  engine.move_ranges();
-  std::vector<Leaf> leaves = engine.row_leaves();
-  if (leaves.empty() && late_check) leaves.emplace_back();
-  if (has_one_root) gather_scattered(call, map, selection.alarm, leaves);
-  engine.move_rows(leaves, has_one_root ? leaves_to_fuse(leaves, map.source_rows) : 1);
-
-  // The host builds the result while the device fills it.
-  auto results = plan.assemble(may_widen);
-  if (late_check) {
-    late_check->wait_for_stream();
-    if ((*late_check)[0] != exec::Mailbox::empty) fail_on_bad_index(call, map);
+  std::vector<Column> finish() {
+    // The host builds the result while the device fills it.
+    auto results = plan_.assemble(request_.may_widen);
+    if (late_check_) {
+      late_check_->wait_for_stream();
+      if ((*late_check_)[0] != exec::Mailbox::empty) fail_on_bad_index(call_, request_.maps[0]);
+    }
+    return results;
   }
-  return results;
+
+ private:
+  exec::Call& call_;
+  Request request_;
+  Plan plan_;
+  std::optional<exec::Mailbox> late_check_;
+};
+
+std::vector<Column> gather_roots(exec::Call& call, Request const& request) {
+  bool const may_spend = request.roots.size() == 1;
+  std::optional<Gathering> gathering;
+  try {
+    gathering.emplace(call, request, may_spend);
+  } catch (MemoryError const&) {
+    // Scratch that was granted may have left no room for what is needed.
+    if (!may_spend) throw;
+    gathering.emplace(call, request, false);
+  }
+  return gathering->finish();
 }
 
 Column gather_rows(Column const& column, bool is_table, Column const& indices,
@@ -135,7 +166,7 @@ Column gather_rows(Column const& column, bool is_table, Column const& indices,
                         (options.bounds == Bounds::unchecked && column.row_count() == 0);
   Root const root{&column, may_miss, is_table};
   bool const raises = options.bounds == Bounds::raise;
-  return std::move(gather_roots(call, {&root, 1}, {&map, 1}, raises, options.widen).front());
+  return std::move(gather_roots(call, {{&root, 1}, {&map, 1}, raises, options.widen}).front());
 }
 
 }  // namespace
@@ -150,7 +181,7 @@ std::vector<Column> gather_children(exec::Call& call, std::span<Picks const> pic
     maps.push_back(
         {{pick.rows.data(), sizeof(int64_t)}, {}, pick.row_count, pick.column.row_count(), 0});
   }
-  return gather_roots(call, roots, maps, false, may_widen);
+  return gather_roots(call, {roots, maps, false, may_widen});
 }
 
 }  // namespace select

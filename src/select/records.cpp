@@ -207,8 +207,6 @@ struct GatherRecords {
   }
 };
 
-int bits_of(Leaf const& leaf) { return leaf.kind == Leaf::Kind::bits ? 1 : 8 << leaf.width_log2; }
-
 }  // namespace
 
 RecordFit fit_record(std::span<Leaf const> leaves) {
@@ -218,8 +216,8 @@ RecordFit fit_record(std::span<Leaf const> leaves) {
     // A row with no source is a record of zeros.
     bool const is_plain =
         leaf.kind == Leaf::Kind::bits || (leaf.kind == Leaf::Kind::values && leaf.fill == 0);
-    if (!is_plain || bits + bits_of(leaf) > most_record_bytes * 8) break;
-    bits += bits_of(leaf);
+    if (!is_plain || bits + leaf.element_bits() > most_record_bytes * 8) break;
+    bits += leaf.element_bits();
     ++count;
   }
   return {count, greater(static_cast<int>(std::bit_ceil(bits) / 8), exec::line_bytes)};
@@ -247,7 +245,7 @@ bool gather_by_records(exec::Call const& call, IndexMap const& map, int64_t* ala
     int first_bit = 0;
     for (int const bits : {128, 64, 32, 16, 8, 1}) {
       for (Leaf const& leaf : leaves) {
-        if (bits_of(leaf) == bits)
+        if (leaf.element_bits() == bits)
           fields.push_back({leaf, std::exchange(first_bit, first_bit + bits)});
       }
     }

@@ -65,9 +65,7 @@ struct Choice {
 Choice choose(std::span<Leaf const> leaves, IndexMap const& map, double span) {
   double const rows_per_index =
       static_cast<double>(map.source_rows) / static_cast<double>(map.count);
-  auto const bytes = [](Leaf const& leaf) {
-    return leaf.kind == Leaf::Kind::bits ? 0.125 : 1 << leaf.width_log2;
-  };
+  auto const bytes = [](Leaf const& leaf) { return leaf.element_bits() / 8.0; };
   auto const direct_ps = [&](Leaf const& leaf) {
     return ps_per_random_read(span * bytes(leaf)) + bytes(leaf) * ps_per_byte;
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "column/bitmap.hpp"
+#include "exec/batch.hpp"
 #include "exec/descriptors.hpp"
 #include "exec/intrinsics.hpp"
 #include "segments/copy.hpp"
@@ -26,6 +27,8 @@ struct Leaf {
   uint8_t fill = 0;        ///< every byte of a value that has no source
   int32_t root = 0;
 
+  [[nodiscard]] int element_bits() const { return kind == Kind::bits ? 1 : 8 << width_log2; }
+
   [[nodiscard]] STEPPE_PORTABLE Bitmap bitmap() const {
     return {static_cast<uint8_t const*>(from), first_bit};
   }
@@ -34,18 +37,8 @@ struct Leaf {
 /// Calls `visit` with a value of the unsigned type that has `1 << width_log2` bytes.
 template <class Visit>
 STEPPE_PORTABLE void with_width(int width_log2, Visit visit) {
-  switch (width_log2) {
-    case 0:
-      return visit(uint8_t{});
-    case 1:
-      return visit(uint16_t{});
-    case 2:
-      return visit(uint32_t{});
-    case 3:
-      return visit(uint64_t{});
-    default:
-      return visit(exec::Line{});
-  }
+  if (width_log2 == 4) return visit(exec::Line{});
+  exec::with_word_of(1 << width_log2, visit);
 }
 
 /// A T with `byte` in every place.
