@@ -49,6 +49,51 @@ TEST_P(Encoded, RunEndsWidenWhenTheyMust) {
               Raises<OverflowError>("gather", "run ends reach 32768"));
 }
 
+Column one_run(Context const& context, int32_t row_count, Column const& value) {
+  return Column({.type = runs_type(TypeId::int32, value.type()),
+                 .device = context.device(),
+                 .row_count = row_count,
+                 .children = {column_of<int32_t>(context, {row_count}), value}});
+}
+
+TEST_P(Encoded, FilterDropsEmptiedRunsOfASlice) {
+  Column const slice = two_runs(context).slice(1, 3);
+  Column const kept = filter(slice, column_of<bool>(context, {false, true, true}), {}, context);
+  EXPECT_EQ(child_text(kept, 0), "[2]");
+  EXPECT_EQ(child_text(kept, 1), "[2]");
+}
+
+TEST_P(Encoded, FilterNeedsNoListOfRowsAndGatherOneForAllColumns) {
+  constexpr int32_t row_count = 8192;
+  Column const table =
+      struct_of(std::vector(8, one_run(context, row_count, column_of<int8_t>(context, {7}))));
+  std::vector<bool> bits(row_count, true);
+  bits[0] = false;
+  Column const mask = column_of(context, bits);
+  Column const indices = filter_indices(mask, context);
+  auto const expect_peak = [&](int64_t most_bytes, auto select) {
+    Context const counted(device);
+    Column const result = select(counted);
+    EXPECT_EQ(child_text(result.data().children[7], 0), "[8191]");
+    EXPECT_LT(counted.counters().peak_bytes, most_bytes);
+    EXPECT_LT(counted.counters().live_bytes, row_count);
+  };
+  expect_peak(row_count, [&](Context const& on) { return filter(table, mask, {}, on); });
+  expect_peak(10 * row_count, [&](Context const& on) { return gather(table, indices, {}, on); });
+}
+
+TEST_P(Encoded, AFilterThatRepeatsAValueWidens) {
+  constexpr int32_t length = (1 << 30) + 1;
+  Column const list =
+      lists_of(context, {0, length}, Column({.device = device, .row_count = length}));
+  Column const kept =
+      filter(one_run(context, 3, list), nullable_of<bool>(context, {true, null, true}),
+             {NullMask::emit}, context);
+  EXPECT_EQ(child_text(kept, 0), "[1, 2, 3]");
+  EXPECT_THAT(download<int64_t>(kept.data().children[1].data().offsets),
+              testing::ElementsAre(0, length, length, int64_t{2} * length));
+}
+
 TEST_P(Encoded, UnionOffsetsAscendInEachChildAndNullsGoToTheFirst) {
   Column const mixed(
       {.type = union_type(TypeId::int8, TypeId::string),

@@ -6,6 +6,11 @@
 //
 // Each child whose rows are listed is one series of TileSums: all those of a union, and the values
 // of a run-end column.
+//
+// A mask needs no list of rows. Tiles then go over the runs: each ends at the count of kept rows
+// before its old end, and is dropped if the run before it ends there too.
+//
+//     run ends 2 3 6;  mask 1 1 0 0 1 1   ->   2 2 4   ->   run ends 2 4, rows of the values 0 2
 #include "select/encoded.hpp"
 
 #include <limits>
@@ -14,6 +19,7 @@
 #include "exec/descriptors.hpp"
 #include "exec/launch.hpp"
 #include "segments/tile_sums.hpp"
+#include "select/ranks.hpp"
 #include "select/widening.hpp"
 
 namespace steppe::select {
@@ -23,8 +29,8 @@ constexpr int tile_rows = tuned(2048, 70);
 
 /// One column and its picks.
 struct Source {
-  int64_t const* rows;
-  int64_t row_count;
+  int64_t const* rows;  ///< null if a mask picks them
+  int64_t row_count;    ///< with a mask, the most runs that it can cover
   bool is_union;
 
   Runs runs{};
@@ -54,6 +60,7 @@ struct Child {
 /// Where each result row of a tile comes from.
 struct Origins {
   /// A run or a row of a union's child, or -1; then the run of the first row after the tile.
+  /// With a mask: where each run starts in the result, and then where the last one ends.
   int64_t child_rows[tile_rows + 1];
   int8_t type_codes[tile_rows];
 
@@ -90,6 +97,15 @@ struct Origins {
     });
   }
 
+  template <class Team>
+  STEPPE_PORTABLE void rank_runs(Team team, Runs const& runs, Ranks const& ranks, int64_t first_run,
+                                 int count) {
+    team.for_each(count + 1, [&](int i) {
+      int64_t const run = lesser(first_run + i, runs.count);
+      child_rows[i] = run == 0 ? 0 : ranks.before(runs.ends[run - 1] - runs.row_offset);
+    });
+  }
+
   /// 1 if result row `i` adds a row to `child`. Of a run's rows, the last does.
   [[nodiscard]] STEPPE_PORTABLE int32_t adds_to(Source const& source, Child child, int i) const {
     return source.is_union ? type_codes[i] == child.type_code : child_rows[i] != child_rows[i + 1];
@@ -104,6 +120,7 @@ struct PickChildRows {
   exec::Descriptors<Child, 16> children;
   int64_t source_count;
   segments::SeriesSet sums;
+  Ranks ranks;
   bool is_counting;
 
   template <class Team>
@@ -114,7 +131,11 @@ struct PickChildRows {
     int64_t const tile = grid_tile - source.first_tile;
     int64_t const first = tile * tile_rows;
     auto const count = static_cast<int>(lesser<int64_t>(source.row_count - first, tile_rows));
-    if (source.is_union) {
+    bool const is_masked = source.rows == nullptr;
+    int64_t const first_run = is_masked ? source.runs.find(0) + first : 0;
+    if (is_masked) {
+      origins.rank_runs(team, source.runs, ranks, first_run, count);
+    } else if (source.is_union) {
       origins.find_in_union(team, source, first, count, children[source.first_series].type_code);
     } else {
       origins.find_in_runs(team, source, first, count);
@@ -138,13 +159,13 @@ struct PickChildRows {
           count, adds, [](int, int32_t added) { return added; },
           [&](int i, int32_t added, int32_t before) {
             if (added == 0) return;
-            child.rows[start + before] = origins.child_rows[i];
+            child.rows[start + before] = is_masked ? first_run + i : origins.child_rows[i];
             if (source.is_union) {
               source.new_type_codes[first + i] = child.type_code;
               store_integer(source.new_integers, source.integer_width, first + i, start + before);
             } else {
               store_integer(source.new_integers, source.integer_width, start + before,
-                            first + i + 1);
+                            is_masked ? origins.child_rows[i + 1] : first + i + 1);
             }
           });
     }
@@ -153,8 +174,13 @@ struct PickChildRows {
 
 class EncodedSelection {
  public:
-  EncodedSelection(exec::Call& call, std::span<Picks const> picks, bool may_widen)
-      : call_(call), picks_(picks), may_widen_(may_widen) {}
+  EncodedSelection(exec::Call& call, std::span<Picks const> picks, bool may_widen,
+                   ByMask const* mask)
+      : call_(call), picks_(picks), may_widen_(may_widen) {
+    if (std::ranges::any_of(picks, [](Picks const& pick) { return !pick.rows; })) {
+      ranks_ = Ranks::of(call, *mask, ranks_storage_);
+    }
+  }
 
   std::vector<Column> run() {
     for (Picks const& pick : picks_) describe(pick);
@@ -190,12 +216,13 @@ class EncodedSelection {
       for (int8_t const code : data.type.parameters().type_codes) children_.push_back({code});
     } else {
       source.runs = Runs::of(pick.column);
+      if (!pick.rows) source.row_count = lesser(source.runs.count, ranks_.mask.source_rows);
       source.integer_width = run_end_type(pick).byte_width();
       children_.push_back({0});
     }
     source.series_count = std::ssize(children_) - source.first_series;
     grid_.tiles += source.tile_count();
-    grid_.bytes += pick.row_count * 3 * int64_t{sizeof(int64_t)};
+    grid_.bytes += source.row_count * 3 * int64_t{sizeof(int64_t)};
     series_tiles_ += source.series_count * source.tile_count();
     sources_.push_back(source);
     results_.push_back(std::move(result));
@@ -214,6 +241,7 @@ class EncodedSelection {
                                {call_, children_, child_storage},
                                std::ssize(sources_),
                                sums.in_kernel(),
+                               ranks_,
                                is_counting});
   }
 
@@ -273,6 +301,8 @@ class EncodedSelection {
   exec::Call& call_;
   std::span<Picks const> picks_;
   bool may_widen_;
+  Buffer ranks_storage_;
+  Ranks ranks_;
 
   // One of each for each of `picks_`.
   std::vector<Source> sources_;
@@ -287,9 +317,10 @@ class EncodedSelection {
 
 }  // namespace
 
-std::vector<Column> select_encoded(exec::Call& call, std::span<Picks const> picks, bool may_widen) {
+std::vector<Column> select_encoded(exec::Call& call, std::span<Picks const> picks, bool may_widen,
+                                   ByMask const* mask) {
   if (picks.empty()) return {};
-  return EncodedSelection(call, picks, may_widen).run();
+  return EncodedSelection(call, picks, may_widen, mask).run();
 }
 
 }  // namespace steppe::select

@@ -12,6 +12,8 @@
 
 namespace steppe::select {
 
+struct ByMask;
+
 /// Rows of a column, by number.
 struct Picks {
   Column column;
@@ -22,8 +24,10 @@ struct Picks {
   bool may_miss;
 };
 
-/// The picked rows of each column, which is run-end encoded or a dense union.
-std::vector<Column> select_encoded(exec::Call& call, std::span<Picks const> picks, bool may_widen);
+/// The picked rows of each column, which is run-end encoded or a dense union. A run-end column
+/// with no `rows` takes those that `mask` keeps, which has been measured and emits no nulls.
+std::vector<Column> select_encoded(exec::Call& call, std::span<Picks const> picks, bool may_widen,
+                                   ByMask const* mask);
 
 /// The picked rows of each column, of any type, in the launches and waits of one `gather`.
 std::vector<Column> gather_children(exec::Call& call, std::span<Picks const> picks, bool may_widen);

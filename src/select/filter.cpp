@@ -1,3 +1,4 @@
+#include "column/byte_mask.hpp"
 #include "exec/launch.hpp"
 #include "select/engine.hpp"
 #include "steppe/select.hpp"
@@ -7,53 +8,15 @@ namespace {
 
 using select::ByMask;
 
-/// Turns a mask of bytes into one of bits, which every later team reads at an eighth of the cost.
-struct PackBytes {
-  static constexpr exec::Shape shape{.resident_teams = 8};
-  static constexpr int tile_rows = tuned(16384, 256);
-  struct Scratch {};
-
-  std::byte const* bytes;
-  uint32_t* words;
-  int64_t row_count;
-
-  /// A bit for each of the four bytes that is not zero.
-  STEPPE_PORTABLE static uint32_t nonzero_bytes(uint32_t word) {
-    uint32_t const top_bits = (((word & 0x7f7f7f7fU) + 0x7f7f7f7fU) | word) & 0x80808080U;
-    return top_bits * 0x00204081U >> 28;
-  }
-
-  template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
-    int64_t const first = tile * tile_rows;
-    auto const rows = static_cast<int>(lesser<int64_t>(row_count - first, tile_rows));
-    team.for_each(divide_up(rows, 32), [&](int word) {
-      int const count = lesser(rows - word * 32, 32);
-      uint32_t bits = 0;
-      STEPPE_UNROLL
-      for (int half = 0; half < 32; half += 16) {
-        if (half >= count) break;
-        auto const line =
-            exec::load_line_part(bytes + first + word * 32 + half, 0, lesser(count - half, 16));
-        STEPPE_UNROLL
-        for (int i = 0; i < 4; ++i) bits |= nonzero_bytes(line.words[i]) << (half + 4 * i);
-      }
-      words[first / 32 + word] = bits & exec::low_bits(count);
-    });
-  }
-};
-
-/// The mask's values as bits. `storage` holds them if they had to be packed.
+/// The mask's values as bits, which every team reads at an eighth of the cost of bytes. `storage`
+/// holds them if they had to be packed.
 Bitmap mask_bits(exec::Call const& call, Column const& mask, Buffer& storage) {
   ColumnData const& data = mask.data();
   if (data.type.id() == TypeId::boolean) return Bitmap::of(data.values, data.row_offset);
   if (!data.type.is_integer() || data.type.byte_width() != 1) {
     call.fail<TypeError>("the mask must be boolean, int8 or uint8, not ", data.type.to_string());
   }
-  storage = call.allocate(bitmap_bytes(data.row_count));
-  exec::launch(call, {divide_up(data.row_count, PackBytes::tile_rows), data.row_count},
-               PackBytes{data.values.data() + data.row_offset, exec::writable<uint32_t>(storage),
-                         data.row_count});
+  storage = pack_bytes(call, data.values.data() + data.row_offset, data.row_count);
   return Bitmap::of(storage, 0);
 }
 
@@ -90,21 +53,22 @@ Column filter_rows(Column const& column, bool is_table, Column const& mask, Filt
     call.fail<ValueError>("the mask has ", mask.row_count(), " rows but the input has ",
                           column.row_count());
   }
-  select::Root const root{&column, options.null_mask == NullMask::emit && mask.may_have_nulls(),
-                          is_table};
+  bool const emits_nulls = options.null_mask == NullMask::emit && mask.may_have_nulls();
+  select::Root const root{&column, emits_nulls, is_table, !emits_nulls};
   select::Plan plan(call, {&root, 1});
   Buffer storage;
   ByMask selection = select_by(call, mask, options.null_mask, std::ssize(plan.outputs()), storage);
   select::Engine engine(call, plan, selection);
   measure(engine, selection);
-  if (selection.selected_rows == column.row_count() && !root.may_miss) return column;
+  if (selection.selected_rows == column.row_count() && !emits_nulls) return column;
 
-  // A result is never larger than its input, so nothing has to widen.
-  constexpr bool may_widen = false;
+  // A result may outgrow its input: an emitted null splits a run and so repeats its value, and rows
+  // of a dense union that share a value each get their own.
+  constexpr bool may_widen = true;
   plan.allocate(may_widen);
   engine.move_ranges();
   engine.move_rows(engine.row_leaves());
-  return std::move(plan.assemble(may_widen).front());
+  return std::move(plan.assemble(may_widen, &selection).front());
 }
 
 }  // namespace

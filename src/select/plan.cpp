@@ -14,8 +14,9 @@ Plan::Plan(exec::Call& call, std::span<Root const> roots)
   nodes_.reserve(columns);
   outputs_.reserve(2 * columns);
   for (int root = 0; root < root_count_; ++root) {
-    domains_.push_back(
-        {.path{.missing_length = 1, .root = root}, .may_miss = roots[root].may_miss});
+    domains_.push_back({.path{.missing_length = 1, .root = root},
+                        .may_miss = roots[root].may_miss,
+                        .masks_runs = roots[root].masks_runs});
   }
   for (int root = 0; root < root_count_; ++root) {
     describe(*roots[root].column, 0, root, roots[root].is_table);
@@ -76,7 +77,8 @@ void Plan::describe(Column const& column, int64_t skipped_rows, int domain, bool
     case Layout::dense_union:
     case Layout::run_end:
       encoded_nodes_.push_back(nodes_.size() - 1);
-      node.values = add_output(domain, {.kind = Leaf::Kind::positions, .width_log2 = 3});
+      if (type.layout() == Layout::run_end && domains_[domain].masks_runs) return;
+      node.values = positions_of(domain);
       return;
   }
 }
@@ -128,6 +130,12 @@ int Plan::add_values(int domain, Buffer const& buffer, int64_t first_row, int wi
                              .fill = fill});
 }
 
+int Plan::positions_of(int domain) {
+  int32_t& output = domains_[domain].positions;
+  if (output < 0) output = add_output(domain, {.kind = Leaf::Kind::positions, .width_log2 = 3});
+  return output;
+}
+
 int Plan::add_offsets(int domain, Column const& column, int64_t skipped_rows) {
   auto const offsets = Integers::offsets_of(column, skipped_rows);
   int const output =
@@ -159,26 +167,41 @@ void Plan::allocate(bool may_widen) {
   std::vector<int64_t> sizes;
   sizes.reserve(outputs_.size());
   for (Output const& output : outputs_) {
-    int64_t const size = domains_[output.domain].size;
+    int64_t const size =
+        output.leaf.kind == Leaf::Kind::positions ? 0 : domains_[output.domain].size;
     sizes.push_back(output.leaf.kind == Leaf::Kind::bits      ? bitmap_bytes(size)
                     : output.leaf.kind == Leaf::Kind::offsets ? (size + 1) * result_width(output)
                                                               : size << output.leaf.width_log2);
   }
   buffers_ = call_.allocate_all(sizes);
+  if (!encoded_nodes_.empty()) allocate_positions();
   for (std::size_t i = 0; i < outputs_.size(); ++i)
     outputs_[i].leaf.to = exec::writable(buffers_[i]);
 }
 
-std::vector<Column> Plan::assemble(bool may_widen) {
+/// They are scratch, and must not share a slab with what outlives the call.
+void Plan::allocate_positions() {
+  std::vector<int64_t> sizes;
+  for (Domain const& domain : domains_) {
+    if (domain.positions >= 0) sizes.push_back(domain.size * int64_t{sizeof(int64_t)});
+  }
+  std::vector<Buffer> lists = call_.allocate_all(sizes);
+  for (auto list = lists.begin(); Domain const& domain : domains_) {
+    if (domain.positions >= 0) buffers_[domain.positions] = std::move(*list++);
+  }
+}
+
+std::vector<Column> Plan::assemble(bool may_widen, ByMask const* mask) {
   std::vector<Picks> picks;
   for (std::size_t const index : encoded_nodes_) {
     Node const& node = nodes_[index];
     Domain const& domain = domains_[node.domain];
     int64_t const skipped = node.skipped_rows;
     picks.push_back({node.column->slice(skipped, node.column->row_count() - skipped),
-                     std::move(buffers_[node.values]), domain.size, domain.may_miss});
+                     node.values < 0 ? Buffer{} : buffers_[node.values], domain.size,
+                     domain.may_miss});
   }
-  auto encoded = picks.empty() ? std::vector<Column>{} : select_encoded(call_, picks, may_widen);
+  auto encoded = select_encoded(call_, picks, may_widen, mask);
 
   Assembly assembly{nodes_.data(), encoded.data(), may_widen};
   std::vector<Column> results;

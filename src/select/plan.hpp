@@ -8,6 +8,8 @@
 
 namespace steppe::select {
 
+struct ByMask;
+
 /// A column whose rows are chosen together.
 struct Root {
   Column const* column;
@@ -15,6 +17,9 @@ struct Root {
   bool may_miss;
   /// A table's rows are never null themselves: a missing one is a null in each column.
   bool is_table = false;
+  /// Whether `assemble` gets a mask, from which run-end columns in the root's domain take their
+  /// rows.
+  bool masks_runs = false;
 };
 
 class Plan {
@@ -22,8 +27,10 @@ class Plan {
   struct Domain {
     Path path;
     bool may_miss;
-    int32_t presence = -1;  ///< the output that all its columns without validity share
-    int64_t size = 0;       ///< elements in the result
+    int32_t presence = -1;   ///< the output that all its columns without validity share
+    int32_t positions = -1;  ///< the output that all its run-end columns and dense unions share
+    bool masks_runs = false;
+    int64_t size = 0;  ///< elements in the result
   };
 
   struct Output {
@@ -47,7 +54,7 @@ class Plan {
   [[nodiscard]] int result_width(Output const& offsets) const;
 
   /// The result for each root. The kernels that fill them may still be running.
-  std::vector<Column> assemble(bool may_widen);
+  std::vector<Column> assemble(bool may_widen, ByMask const* mask = nullptr);
 
  private:
   /// A column at any depth, and the outputs that hold its result.
@@ -66,7 +73,10 @@ class Plan {
   int add_output(int domain, Leaf leaf);
   int add_bits(int domain, Bitmap bits);
   int add_values(int domain, Buffer const& buffer, int64_t first_row, int width, uint8_t fill = 0);
+  int positions_of(int domain);
   int add_offsets(int domain, Column const& column, int64_t skipped_rows);
+
+  void allocate_positions();
 
   /// Walks the nodes and the selected encoded columns in the order of `describe`.
   struct Assembly {

@@ -223,7 +223,6 @@ struct ByMask {
     return length;
   }
 
- private:
   [[nodiscard]] STEPPE_PORTABLE int rows_from(int64_t origin) const {
     return static_cast<int>(lesser<int64_t>(source_rows - origin, tile_rows));
   }
@@ -232,6 +231,7 @@ struct ByMask {
     return values.word(first, count) & validity.word(first, count);
   }
 
+ private:
   /// A bit for each of `count` rows that gives a result row.
   [[nodiscard]] STEPPE_PORTABLE uint32_t giving_rows(int64_t first, int count) const {
     uint32_t const valid = validity.word(first, count);
