@@ -13,20 +13,24 @@ Rows concatenate_pieces(nb::iterable const& objects, std::optional<bool> widen,
   nb::gil_scoped_release const no_gil;
   std::vector<Table> tables;
   std::vector<Column> columns;
-  std::optional<NamedColumn> first_column;
+  std::optional<Field> field;
   for (Data const& piece : pieces) {
     Rows rows = piece.load(context);
     if (auto* const column = std::get_if<NamedColumn>(&rows)) {
       columns.push_back(column->rows());
-      if (!first_column) first_column = *column;
+      if (!field) field = column->field();
+      // The rule that `concatenate` has for the fields of a table.
+      if (field->type.id() == TypeId::dictionary && field->metadata != column->field().metadata) {
+        field->metadata.clear();
+      }
     } else {
       tables.push_back(std::get<Table>(std::move(rows)));
     }
   }
   ConcatenateOptions const options{.widen = widen.value_or(true)};
-  if (!first_column) return concatenate(tables, options, context);
+  if (!field) return concatenate(tables, options, context);
   if (!tables.empty()) throw TypeError("concatenate: the pieces mix tables and columns");
-  return first_column->with_rows(concatenate(columns, options, context));
+  return NamedColumn(concatenate(columns, options, context), std::move(*field));
 }
 
 }  // namespace
@@ -73,8 +77,10 @@ gives a null row with `null_mask="emit"`. A mask of another length raises ValueE
 
   module.def(
       "filter_indices",
-      [](Mask mask, ContextArgument const& context) {
-        return NamedColumn(filter_indices(mask.beside({}, context), context));
+      [](Mask mask, std::optional<Context> const& given) {
+        Context const context = given.value_or(Context{});
+        return NamedColumn(
+            filter_indices(mask.beside(given ? given->device() : Device{}, context), context));
       },
       "mask"_a, nb::kw_only(), context_keyword(), WithoutGil(),
       R"(The ascending int64 positions where `mask` is true. Gathering by them equals `filter`.
@@ -85,8 +91,8 @@ gives a null row with `null_mask="emit"`. A mask of another length raises ValueE
              context_keyword(),
              R"(The rows of all `pieces`, which are all tables or all columns, in order.
 
-Their types must match, or it raises TypeError. Names and metadata come from the first, and `widen`
-is as in `gather`.
+Their types must match, or it raises TypeError. Names and metadata come from the first, but a
+dictionary keeps its metadata only if all pieces agree on it. `widen` is as in `gather`.
 
 >>> steppe.concatenate([pyarrow.array([1, 2]), pyarrow.array([3])])  # [1, 2, 3])");
 }

@@ -10,7 +10,6 @@
 #include <deque>
 #include <utility>
 
-#include "select/dictionary.hpp"
 #include "select/extents.hpp"
 #include "select/sharing.hpp"
 #include "select/splicer.hpp"
@@ -28,14 +27,25 @@ struct Node {
   /// Its buffers are set when the splicer runs, and its children by `finish`.
   ColumnData result;
   std::vector<Node*> children{};
+  /// Dictionaries before they are merged, which may be any size.
+  bool is_interim = false;
 };
+
+std::size_t count_buffers(Type const& type) {
+  std::size_t count = type.offset_width() > 0 ? 3 : 2;
+  for (Field const& field : type.fields()) count += count_buffers(field.type);
+  return count;
+}
 
 class Concatenation {
  public:
-  Concatenation(exec::Call& call, bool may_widen) : call_(call), may_widen_(may_widen) {}
+  Concatenation(exec::Call& call, bool may_widen, OrderConflict on_conflict = OrderConflict::raise)
+      : call_(call), may_widen_(may_widen), on_conflict_(on_conflict) {}
 
   Column run(Type const& type, std::span<Column const> columns) {
+    splicer_.reserve((columns.size() + 1) * count_buffers(type));
     std::vector<Rows> pieces;
+    pieces.reserve(columns.size());
     for (Column const& column : columns) {
       read_column(call_, column);
       pieces.push_back(Rows::all_of(column));
@@ -200,7 +210,7 @@ class Concatenation {
     ColumnData& result = node.result;
     int64_t element_count = 0;
     for (Extent const& extent : extents) element_count += extent.size();
-    result.type = fit_to_elements(call_, result.type, element_count, may_widen_);
+    result.type = fit_to_elements(call_, result.type, element_count, may_widen_ || node.is_interim);
 
     bool const is_list_view = result.type.layout() == Layout::list_view;
     splicer_.start(result.offsets, 8 * result.type.offset_width());
@@ -298,9 +308,11 @@ class Concatenation {
       return plan_indices(node, dictionaries, node.result.children[0].row_count());
     }
     plan_child(node, 0, dictionaries.children);
-    if (is_mergeable(type.fields()[0].type))
+    if (is_mergeable(type.fields()[0].type)) {
+      node.children[0]->is_interim = true;
       return unmerged_.push_back({&node, std::move(dictionaries)});
-    if (type.parameters().ordered) {
+    }
+    if (type.parameters().ordered && on_conflict_ == OrderConflict::raise) {
       call_.fail<ValueError>(
           "pieces of ", type.to_string(),
           " must share one dictionary, as nested values cannot be put in one order");
@@ -340,8 +352,13 @@ class Concatenation {
                         node->result.type.parameters().ordered});
     }
     splicer_ = {};
-    for (std::size_t i = 0; auto const& [values, new_rows] : merge_dictionaries(call_, joined)) {
+    for (std::size_t i = 0;
+         auto& [values, new_rows] : merge_dictionaries(call_, joined, on_conflict_)) {
       auto const& [node, dictionaries] = unmerged_[i++];
+      // Without their duplicates, the values may fit the offsets that they had outgrown.
+      if (Type const& type = node->result.type.fields()[0].type; values.type().id() != type.id()) {
+        values = Concatenation(call_, may_widen_).run(type, {&values, 1});
+      }
       node->children.clear();
       node->result.children = {values};
       plan_indices(*node, dictionaries, values.row_count(), splicer_.add_table(new_rows));
@@ -358,6 +375,7 @@ class Concatenation {
 
   exec::Call& call_;
   bool may_widen_;
+  OrderConflict on_conflict_;
   Splicer splicer_;
   std::deque<Node> nodes_;
   std::vector<Node*> unmeasured_;
@@ -366,7 +384,8 @@ class Concatenation {
 
 }  // namespace
 
-Column concatenate(exec::Call& call, std::span<Column const> pieces, bool may_widen) {
+Column concatenate(exec::Call& call, std::span<Column const> pieces, bool may_widen,
+                   OrderConflict on_conflict) {
   if (pieces.size() == 1) return pieces[0];
   Type type = pieces[0].type();
   for (std::size_t i = 1; i < pieces.size(); ++i) {
@@ -374,7 +393,7 @@ Column concatenate(exec::Call& call, std::span<Column const> pieces, bool may_wi
       call.expect_device("piece " + std::to_string(i), pieces[i].device());
     if (pieces[i].type() != type) type = common_type(call, type, pieces[i].type(), i);
   }
-  return Concatenation(call, may_widen).run(type, pieces);
+  return Concatenation(call, may_widen, on_conflict).run(type, pieces);
 }
 
 Column compact(exec::Call& call, Column const& column) {

@@ -92,9 +92,9 @@ Numbering number_by_first_appearance(HostValues const& values, int64_t row_count
 }
 
 /// Renumbers the values so that each dictionary's ascend: a topological sort in which a value
-/// follows its neighbour in any dictionary, and ties go to the lower old number.
-void renumber_in_order(exec::Call const& call, Numbering& numbering,
-                       std::span<int64_t const> starts) {
+/// follows its neighbour in any dictionary, and ties go to the lower old number. Changes nothing
+/// and returns false if the orders conflict.
+bool renumber_in_order(Numbering& numbering, std::span<int64_t const> starts) {
   auto& [number_of_row, row_of_number] = numbering;
   std::vector<std::vector<int64_t>> followers(row_of_number.size());
   std::vector<int64_t> unplaced_leaders(row_of_number.size());
@@ -129,17 +129,17 @@ void renumber_in_order(exec::Call const& call, Numbering& numbering,
       if (--unplaced_leaders[follower] == 0) ready.push(follower);
     }
   }
-  if (rows_in_order.size() < row_of_number.size()) {
-    call.fail<ValueError>("the pieces have ordered dictionaries whose orders conflict");
-  }
+  if (rows_in_order.size() < row_of_number.size()) return false;
   row_of_number = std::move(rows_in_order);
   for (int64_t& number : number_of_row) number = new_number[number];
+  return true;
 }
 
 }  // namespace
 
 std::vector<MergedDictionary> merge_dictionaries(exec::Call& call,
-                                                 std::span<JoinedDictionaries const> joined) {
+                                                 std::span<JoinedDictionaries const> joined,
+                                                 OrderConflict on_conflict) {
   std::deque<HostValues> on_host;
   for (auto const& dictionaries : joined) on_host.emplace_back(call, dictionaries.values.data());
   call.wait();
@@ -148,7 +148,10 @@ std::vector<MergedDictionary> merge_dictionaries(exec::Call& call,
   std::vector<Picks> picks;
   for (auto const& [values, starts, is_ordered] : joined) {
     Numbering numbering = number_by_first_appearance(on_host[picks.size()], values.row_count());
-    if (is_ordered) renumber_in_order(call, numbering, starts);
+    if (is_ordered && !renumber_in_order(numbering, starts) &&
+        on_conflict == OrderConflict::raise) {
+      call.fail<ValueError>("the pieces have ordered dictionaries whose orders conflict");
+    }
     new_rows.push_back(std::move(numbering.number_of_row));
     picks.push_back({values, call.upload<int64_t>(numbering.row_of_number),
                      std::ssize(numbering.row_of_number), false});

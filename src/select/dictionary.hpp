@@ -8,6 +8,12 @@
 
 namespace steppe::select {
 
+/// What happens where ordered dictionaries cannot be put in one order.
+enum class OrderConflict : uint8_t {
+  raise,   ///< throws ValueError
+  ignore,  ///< merges them as if they had none
+};
+
 /// Several dictionaries, end to end.
 struct JoinedDictionaries {
   Column values;
@@ -29,8 +35,9 @@ inline bool is_mergeable(Type const& values) {
 
 /// Removes the duplicates from each of `joined`, comparing bytes on the host, in one wait and one
 /// `gather` for them all. Values come in order of first appearance, as far as ordered dictionaries
-/// allow: each of those keeps its order, and if they contradict each other it throws ValueError.
+/// allow: each of those keeps its order.
 std::vector<MergedDictionary> merge_dictionaries(exec::Call& call,
-                                                 std::span<JoinedDictionaries const> joined);
+                                                 std::span<JoinedDictionaries const> joined,
+                                                 OrderConflict on_conflict);
 
 }  // namespace steppe::select

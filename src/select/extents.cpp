@@ -112,6 +112,8 @@ int64_t add_probes(std::vector<Probe>& probes, Rows rows, std::size_t child) {
 std::vector<Extent> find_extents(exec::Call const& call, std::span<Rows const> ranges) {
   std::vector<Probe> probes;
   std::vector<Question> questions;
+  probes.reserve(ranges.size());
+  questions.reserve(ranges.size());
   int64_t bytes = 0;
   for (Rows const& rows : ranges) {
     ColumnData const& data = rows.column->data();

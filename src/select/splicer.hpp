@@ -48,6 +48,9 @@ struct Splice {
 
 class Splicer {
  public:
+  /// Makes room for this many appends, as growing would cost more than making them.
+  void reserve(std::size_t count) { splices_.reserve(count); }
+
   /// Directs the appends that follow to `result`, which stays where it is until `run` has set it.
   /// Its items are `item_bits` wide: 1 for bits, 8 for bytes, or those of an integer or a view.
   void start(Buffer& result, int item_bits);

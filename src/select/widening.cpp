@@ -60,6 +60,10 @@ class TypeJoiner {
       fail(describe(field), describe(other));
     }
     field.type = join(field.type, other.type);
+    // It may list one piece's categories, as Polars' does, and a reader would drop all others.
+    if (field.type.id() == TypeId::dictionary && field.metadata != other.metadata) {
+      field.metadata.clear();
+    }
     path_.resize(parent_length);
   }
 

@@ -12,8 +12,8 @@ TypeId fit_to_integer(exec::Call const& call, TypeId id, int64_t largest, bool m
                       std::string_view role);
 
 /// `type`, as wide as `other` wherever that is wider. The metadata of fields, and the names that
-/// lists give their elements, may differ too. On any other difference it throws a TypeError that
-/// names the field, and `piece` as the owner of `other`.
+/// lists give their elements, may differ too; a dictionary then loses its metadata. On any other
+/// difference it throws a TypeError that names the field, and `piece` as the owner of `other`.
 Type common_type(exec::Call const& call, Type const& type, Type const& other, std::size_t piece);
 
 }  // namespace steppe::select

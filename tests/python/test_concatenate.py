@@ -105,6 +105,26 @@ def test_ordered_dictionaries_keep_their_order_or_raise(device):
         concatenate([sizes("small", huge), sizes(huge, "small")], device)
 
 
+def test_polars_enums_of_different_categories_lose_no_value(device):
+    pl = pytest.importorskip("polars")
+
+    def frame(*names):
+        plain = pl.Series(names, dtype=pl.Enum(names))
+        return pl.DataFrame(
+            {
+                "plain": plain,
+                "listed": pl.Series([[name] for name in names], dtype=pl.List(plain.dtype)),
+            }
+        )
+
+    first, second = frame("a", "b"), frame("c", "d")
+    assert pl.DataFrame(concatenate([first, second], device)).rows() == first.rows() + second.rows()
+    joined = pl.Series(concatenate([first["plain"], second["plain"]], device))
+    assert (joined.name, joined.to_list()) == ("plain", ["a", "b", "c", "d"])
+    assert pl.DataFrame(concatenate([first, first], device)).schema == first.schema
+    assert pl.Series(concatenate([first["plain"]] * 2, device)).dtype == first["plain"].dtype
+
+
 def test_dictionary_indices_widen(device):
     pieces = [encode([199, None], range(first, first + 200), "uint8") for first in (0, 100)]
     result = pa.array(concatenate(pieces, device))

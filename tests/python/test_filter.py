@@ -125,3 +125,9 @@ def test_an_unknown_null_rule_is_named(device):
 def test_a_table_without_columns_has_a_row_count(device):
     table = pa.table({"a": [1, 2, 3]}).select([])
     assert len(filter_on(device, table, pa.array([True, False, True]))) == 2
+
+
+def test_a_list_mask_goes_to_the_contexts_device(device):
+    positions = steppe.filter_indices([True, None, True], context=steppe.Context(device))
+    assert (positions.device, values(positions)) == (device, [0, 2])
+    assert steppe.filter_indices([True]).device == "cpu"
