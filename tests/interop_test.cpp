@@ -93,6 +93,24 @@ TEST_P(Interop, TensorIsReadyOnItsStreamAndKeptUntilThatIsDone) {
   }
 }
 
+TEST_P(Interop, TensorIsKeptForWorkThatFollowsAnotherReader) {
+  Context const consumer(device, {.stream = TensorOptions::legacy_stream});
+  std::optional values = column_of<int64_t>(context, {2, 0, 1});
+  auto* const tensor = to_dlpack(*values, {.stream = consumer.stream()}, context);
+  Column const view({.type = TypeId::int64,
+                     .device = device,
+                     .row_count = 3,
+                     .values = consumer.adopt(tensor->dl_tensor.data, 24, nullptr)});
+  consumer.synchronize();
+  gather(*values, *values, {}, Context(device, on_new_stream(device)));
+
+  Column const result = gather(view, view, {.bounds = Bounds::unchecked}, consumer);
+  tensor->deleter(tensor);
+  values.reset();
+  column_of<int64_t>(context, {0, 0, 0});
+  EXPECT_EQ(to_text(result), "[1, 2, 0]");
+}
+
 TEST_P(Interop, StridedTensorIsPacked) {
   auto* const tensor = to_dlpack(column_of<int32_t>(context, {0, 1, 2, 3, 4}), {context.stream()});
   tensor->dl_tensor.shape[0] = 3;
@@ -124,11 +142,11 @@ TEST_P(Interop, MalformedArrayIsReleasedAndRefused) {
       {[](ArrowArray& list) { list.n_buffers = 1; }, "needs 2 buffers, not 1"},
       {[](ArrowArray& list) { list.buffers = nullptr; }, "lacks its buffers"},
       {[](ArrowArray& list) { list.buffers[1] = nullptr; }, "offsets buffer"},
-      {[&](ArrowArray& list) { list.buffers[1] = backwards.data(); }, "offsets from 2 to 0"},
+      {[&](ArrowArray& list) { list.buffers[1] = backwards.data(); }, "from 2 to 0"},
       {[](ArrowArray& list) { list.n_children = 0; }, "needs 1 children, not 0"},
       {[](ArrowArray& list) { list.children[0] = nullptr; }, "is missing"},
-      {[](ArrowArray& list) { list.children[0]->length = 2; }, "up to 3 but 2 elements"},
-      {[](ArrowArray& list) { list.children[0]->buffers[2] = nullptr; }, "but 0 elements"},
+      {[](ArrowArray& list) { list.children[0]->length = 2; }, "to 3, but it has 2 elements"},
+      {[](ArrowArray& list) { list.children[0]->buffers[2] = nullptr; }, "but it has 0 elements"},
   };
   if (!device.is_host()) {
     cases.emplace_back([&](ArrowArray& list) { list.buffers[1] = unaligned; }, "not aligned");

@@ -49,7 +49,7 @@ class Importer {
     Column const first = pieces.front();
     std::erase_if(pieces, [](Column const& piece) { return piece.row_count() == 0; });
     if (pieces.size() <= 1) return pieces.empty() ? first : pieces.front();
-    return select::concatenate(call_, pieces, /*may_widen=*/true);
+    return select::concatenate(call_, pieces, /*may_widen=*/true, select::OrderConflict::ignore);
   }
 
  private:
@@ -118,14 +118,20 @@ class Importer {
 
     auto const order = buffer_order(layout);
     int64_t const needed = std::ssize(order) + (layout == Layout::views ? 1 : 0);
-    expect(layout == Layout::views ? array.n_buffers >= needed : array.n_buffers == needed, type,
-           "needs ", needed, " buffers, not ", array.n_buffers);
     expect(array.buffers != nullptr || needed == 0, type, "lacks its buffers");
+    // Arrow C++ gives an extension type a slot for validity, even if its storage has none.
+    int const skipped = !type.has_validity() && array.n_buffers == needed + 1 &&
+                                array.buffers != nullptr && array.buffers[0] == nullptr
+                            ? 1
+                            : 0;
+    expect(
+        layout == Layout::views ? array.n_buffers >= needed : array.n_buffers == needed + skipped,
+        type, "needs ", needed, " buffers, not ", array.n_buffers);
 
     int64_t const rows = array.offset + array.length;
     bool const marks_end = layout == Layout::bytes || layout == Layout::list;
     for (std::size_t i = 0; i < order.size(); ++i) {
-      void const* const address = array.buffers[i];
+      void const* const address = array.buffers[skipped + i];
       if (order[i] == &ColumnData::validity) {
         if (array.null_count != 0) data.validity = memory.buffer(address, divide_up(rows, 8), 1);
       } else if (order[i] == &ColumnData::offsets) {
@@ -166,14 +172,8 @@ class Importer {
     if (extents.empty()) return;
     for (Column& piece : pieces) {
       piece = edited(piece, [&](Column const& node, ColumnData& parts) {
-        auto const found = extents.find(&node.data());
-        if (found == extents.end()) return;
-        auto const [first, end] = found->second;
-        int64_t const room =
-            parts.children.empty() ? parts.values.size() : parts.children.front().row_count();
-        expect(first >= 0 && first <= end, parts.type, "has offsets from ", first, " to ", end);
-        expect(end <= room, parts.type, "has offsets up to ", end, " but ", room, " elements");
-        if (parts.values) parts.values = parts.values.slice(0, end);
+        if (parts.type.layout() != Layout::bytes || !parts.values) return;
+        parts.values = parts.values.slice(0, extents.at(&node.data()).end);
       });
     }
   }

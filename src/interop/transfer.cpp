@@ -64,7 +64,7 @@ Column transfer(exec::Call& gpu, exec::Call const& target, Column const& column,
 Column upload(Column const& column, Device device, Context const& context) {
   exec::Call gpu("to_device", context, device);
   exec::Call host("to_device", Context::default_for({}), {});
-  return transfer(gpu, gpu, trim_view_data(host, trim_buffers(host, column)), {});
+  return transfer(gpu, gpu, trim_view_data(host, host, trim_buffers(host, column)), {});
 }
 
 Column download(Column const& column, Context const& context) {
@@ -72,7 +72,7 @@ Column download(Column const& column, Context const& context) {
   exec::Call const host("to_host", Context::default_for({}), {});
   // Views come first, as they say which of their data is needed.
   Column const rows = transfer(gpu, host, trim_buffers(gpu, column), {.view_data = false});
-  return transfer(gpu, host, trim_view_data(host, rows), {.row_buffers = false});
+  return transfer(gpu, host, trim_view_data(host, gpu, rows), {.row_buffers = false});
 }
 
 }  // namespace

@@ -4,8 +4,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "exec/call.hpp"
-#include "steppe/column.hpp"
+#include "select/extents.hpp"
 
 namespace steppe::interop {
 
@@ -26,16 +25,10 @@ Column edited(Column const& column, Edit const& edit) {
   return Column::unchecked(std::move(parts));
 }
 
-/// The bytes or child rows that a node's offsets span.
-struct Extent {
-  int64_t first;
-  int64_t end;
-};
+using Extents = std::unordered_map<ColumnData const*, select::Extent>;
 
-using Extents = std::unordered_map<ColumnData const*, Extent>;
-
-/// The extent of each node of `columns` that has the bytes or list layout. On a device this takes
-/// one launch and one wait, if there is any such node.
+/// The extent of each node of `columns` that has the bytes or list layout. If there is any,
+/// this takes one launch and one wait. Throws ValueError if one leaves what it refers to.
 Extents read_extents(exec::Call& call, std::span<Column const> columns);
 
 }  // namespace steppe::interop

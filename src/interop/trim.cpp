@@ -3,8 +3,10 @@
 #include <limits>
 
 #include "column/bitmap.hpp"
+#include "column/view.hpp"
 #include "interop/tree.hpp"
 #include "select/concatenate.hpp"
+#include "select/splicer.hpp"
 
 namespace steppe::interop {
 namespace {
@@ -17,6 +19,9 @@ constexpr double ignored_bytes = tuned(64 << 10, 64);
 
 /// What any node needs beyond its rows: a last offset, and bitmaps in whole words.
 constexpr double padding_bytes = 16;
+
+/// Bytes that move in about the time it takes to tell the device of one value to pick out.
+constexpr double bytes_for_a_pick = tuned(256, 16);
 
 bool is_wasteful(double held_bytes, double used_bytes) {
   return held_bytes > used_bytes * most_bytes_for_each_used + ignored_bytes;
@@ -49,70 +54,97 @@ struct Usage {
   /// is a low guess, so that `compact` gets to measure any large child.
   [[nodiscard]] double elements_for_each_row(ColumnData const& data) const {
     if (auto const extent = extents.find(&data); extent != extents.end()) {
-      return static_cast<double>(extent->second.end - extent->second.first) /
+      return static_cast<double>(extent->second.size()) /
              static_cast<double>(greater<int64_t>(data.row_count, 1));
     }
     return data.type.layout() == Layout::fixed_list ? data.type.parameters().size : 1;
   }
 };
 
-struct View {
-  static constexpr int most_inline_bytes = 12;
-
-  int32_t size;
-  int32_t prefix;
-  int32_t buffer;
-  int32_t offset;
-};
-
-/// `visit(row)` for each view that points into the data. The others may hold anything.
+/// `visit(row, view)` for each view that points into the data. The others may hold anything.
 template <class Visit>
 void for_each_long_view(Column const& node, Visit visit) {
   View const* const views = node.data().values.data<View>();
   int64_t const first_row = node.data().row_offset;
   Bitmap const validity = Bitmap::validity_of(node);
   for (int64_t row = first_row; row < first_row + node.row_count(); ++row) {
-    if (views[row].size > View::most_inline_bytes && validity[row - first_row]) visit(row);
+    if (!views[row].is_inline() && validity[row - first_row]) visit(row, views[row]);
   }
 }
 
-void trim_views(exec::Call const& call, Column const& node, ColumnData& parts) {
-  View const* const views = node.data().values.data<View>();
-  constexpr int64_t unused = std::numeric_limits<int64_t>::max();
-  std::vector<Extent> ranges(parts.view_data.size(), {unused, 0});
-  for_each_long_view(node, [&](int64_t row) {
-    View const view = views[row];
-    int64_t const end = int64_t{view.offset} + view.size;
-    if (view.buffer < 0 || view.buffer >= std::ssize(ranges) || view.offset < 0 ||
-        end > parts.view_data[view.buffer].size()) {
-      call.fail<ValueError>("view ", row - parts.row_offset, " points outside its data");
-    }
-    Extent& range = ranges[view.buffer];
-    range = {lesser<int64_t>(range.first, view.offset), greater(range.end, end)};
-  });
+/// What the views of a node refer to.
+struct ViewUsage {
+  static constexpr int64_t unused = std::numeric_limits<int64_t>::max();
 
-  std::vector<Buffer> kept;
-  std::vector<int32_t> new_numbers;
+  std::vector<select::Extent> ranges;  ///< one for each data buffer
   double held_bytes = 0;
-  double used_bytes = 0;
-  for (std::size_t i = 0; i < ranges.size(); ++i) {
-    held_bytes += static_cast<double>(parts.view_data[i].size());
-    new_numbers.push_back(static_cast<int32_t>(kept.size()));
-    if (ranges[i].first == unused) continue;
-    kept.push_back(parts.view_data[i].slice(ranges[i].first, ranges[i].end - ranges[i].first));
-    used_bytes += static_cast<double>(kept.back().size());
-  }
-  if (!is_wasteful(held_bytes, used_bytes)) return;
+  double spanned_bytes = 0;
+  double live_bytes = 0;
+  double long_views = 0;
 
-  parts.view_data = std::move(kept);
-  parts.values =
-      call.upload(std::span(views, parts.values ? parts.row_offset + parts.row_count : 0));
-  auto* const moved = exec::writable<View>(parts.values);
-  for_each_long_view(node, [&](int64_t row) {
-    moved[row].offset -= static_cast<int32_t>(ranges[views[row].buffer].first);
-    moved[row].buffer = new_numbers[views[row].buffer];
-  });
-}
+  ViewUsage(exec::Call const& call, Column const& node)
+      : ranges(node.data().view_data.size(), {unused, 0}) {
+    std::vector<Buffer> const& data = node.data().view_data;
+    for_each_long_view(node, [&](int64_t row, View view) {
+      int64_t const end = int64_t{view.offset} + view.size;
+      if (view.buffer >= data.size() || view.offset < 0 || end > data[view.buffer].size()) {
+        call.fail<ValueError>("view ", row - node.data().row_offset, " points outside its data");
+      }
+      select::Extent& range = ranges[view.buffer];
+      range = {lesser<int64_t>(range.begin, view.offset), greater(range.end, end)};
+      live_bytes += view.size;
+      ++long_views;
+    });
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      held_bytes += static_cast<double>(data[i].size());
+      if (ranges[i].begin != unused) spanned_bytes += static_cast<double>(ranges[i].size());
+    }
+  }
+
+  [[nodiscard]] bool is_sparse() const {
+    return live_bytes <= std::numeric_limits<int32_t>::max() &&
+           is_wasteful(spanned_bytes, live_bytes + long_views * bytes_for_a_pick);
+  }
+};
+
+/// A node's new views and data.
+struct Trimmed {
+  Buffer views;
+  std::vector<Buffer> data{};
+
+  Trimmed(exec::Call const& host, ColumnData const& node)
+      : views(host.upload(std::span(node.values.data<View>(),
+                                    node.values ? node.row_offset + node.row_count : 0))) {}
+
+  void point(int64_t row, uint32_t buffer, int64_t offset) const {
+    View& view = exec::writable<View>(views)[row];
+    view.buffer = buffer;
+    view.offset = static_cast<int32_t>(offset);
+  }
+
+  void cut_to(std::span<select::Extent const> ranges, Column const& node) {
+    std::vector<uint32_t> new_numbers;
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      new_numbers.push_back(static_cast<uint32_t>(data.size()));
+      if (ranges[i].begin == ViewUsage::unused) continue;
+      data.push_back(node.data().view_data[i].slice(ranges[i].begin, ranges[i].size()));
+    }
+    for_each_long_view(node, [&](int64_t row, View view) {
+      point(row, new_numbers[view.buffer], view.offset - ranges[view.buffer].begin);
+    });
+  }
+
+  /// The data is there once `splicer` has run.
+  void pick_values(select::Splicer& splicer, Column const& node) {
+    splicer.start(data.emplace_back(), 8);
+    int64_t offset = 0;
+    for_each_long_view(node, [&](int64_t row, View view) {
+      splicer.append_bytes(node.data().view_data[view.buffer].data() + view.offset, view.size);
+      point(row, 0, offset);
+      offset += view.size;
+    });
+  }
+};
 
 }  // namespace
 
@@ -122,9 +154,27 @@ Column trim_buffers(exec::Call& call, Column const& column) {
   return is_wasteful(usage.held_bytes, usage.used_bytes) ? select::compact(call, column) : column;
 }
 
-Column trim_view_data(exec::Call const& call, Column const& column) {
+Column trim_view_data(exec::Call const& host, exec::Call& holder, Column const& column) {
+  std::unordered_map<ColumnData const*, Trimmed> trimmed;
+  select::Splicer splicer;
+  for_each_node(column, [&](Column const& node) {
+    ColumnData const& data = node.data();
+    if (data.view_data.empty() || trimmed.contains(&data)) return;
+    ViewUsage const usage(host, node);
+    if (usage.is_sparse()) {
+      for (Buffer const& buffer : data.view_data) holder.read(buffer);
+      trimmed.try_emplace(&data, host, data).first->second.pick_values(splicer, node);
+    } else if (is_wasteful(usage.held_bytes, usage.spanned_bytes)) {
+      trimmed.try_emplace(&data, host, data).first->second.cut_to(usage.ranges, node);
+    }
+  });
+  if (trimmed.empty()) return column;
+  splicer.run(holder);
   return edited(column, [&](Column const& node, ColumnData& parts) {
-    if (!parts.view_data.empty()) trim_views(call, node, parts);
+    if (auto const found = trimmed.find(&node.data()); found != trimmed.end()) {
+      parts.values = found->second.views;
+      parts.view_data = found->second.data;
+    }
   });
 }
 

@@ -10,8 +10,9 @@ namespace steppe::interop {
 /// itself. Dictionaries and view data stay as they are.
 Column trim_buffers(exec::Call& call, Column const& column);
 
-/// `column` with each buffer of view data cut to the range that its views point into. The views
-/// and their validity must be on the host, and so must `call`; the data may be anywhere.
-Column trim_view_data(exec::Call const& call, Column const& column);
+/// `column` with its view data cut to the ranges that its views point into or, if those are mostly
+/// gaps, with a copy of only its values. The views and their validity must be on the host, and the
+/// data on the device of `holder`. Takes at most one launch, and no wait.
+Column trim_view_data(exec::Call const& host, exec::Call& holder, Column const& column);
 
 }  // namespace steppe::interop

@@ -101,6 +101,30 @@ def test_chunks_are_joined(device):
     assert table.to_pydict() == source.to_pydict()
 
 
+@pytest.mark.parametrize("values", [["a", "b"], [["a"], ["b"]]])
+def test_chunks_whose_orders_conflict_keep_their_values(device, values):
+    chunks = [
+        pa.DictionaryArray.from_arrays([0, 1], order, ordered=True)
+        for order in (values, values[::-1])
+    ]
+    result = pa.array(steppe.to_device(pa.chunked_array(chunks), device))
+    assert result.to_pylist() == values + values[::-1]
+    assert result.dictionary.to_pylist()[:2] == values
+
+
+@pytest.mark.parametrize("layout", ["sparse", "dense", "runs"])
+def test_extension_over_storage_without_validity_is_read(device, layout):
+    codes, children = pa.array([1, 0], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
+    storage = {
+        "sparse": pa.UnionArray.from_sparse(codes, children),
+        "dense": pa.UnionArray.from_dense(codes, pa.array([0, 1], pa.int32()), children),
+        "runs": pa.RunEndEncodedArray.from_arrays([1, 3], children[1]),
+    }[layout]
+    array = pa.ExtensionArray.from_storage(pa.opaque(storage.type, "name", "vendor"), storage)
+    result = pa.array(steppe.to_device(array, device))
+    assert (result.type, result.storage.to_pylist()) == (array.type, storage.to_pylist())
+
+
 def test_unaligned_host_buffers_are_read(device):
     def unaligned(values):
         return pa.py_buffer(b"?" + values.tobytes())[1:]
@@ -199,6 +223,18 @@ def test_slice_moves_only_its_rows(gpu, array, first):
     downloaded = pa.array(steppe.to_device(array, context=gpu)[first : first + 10])
     assert downloaded.get_total_buffer_size() < 2_000
     assert downloaded.equals(part)
+
+
+def test_scattered_views_move_only_their_values(gpu):
+    text = pa.array([f"{i:200}" if i % 300 else None for i in range(5000)], pa.string_view())
+    rows = range(0, 5000, 100)
+    expected = [text[row].as_py() for row in rows]
+    downloaded = pa.array(steppe.gather(steppe.to_device(text, gpu.device), rows))
+    assert downloaded.get_total_buffer_size() < 12_000
+    assert downloaded.to_pylist() == expected
+    uploaded = steppe.to_device(steppe.gather(text, rows), context=gpu)
+    assert gpu.counters.live_bytes < 12_000
+    assert pa.array(uploaded).to_pylist() == expected
 
 
 def test_shared_buffers_move_once(gpu):
