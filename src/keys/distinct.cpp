@@ -11,7 +11,6 @@
 #include "exec/clear.hpp"
 #include "exec/launch.hpp"
 #include "exec/mailbox.hpp"
-#include "select/extents.hpp"
 #include "steppe/distinct.hpp"
 
 namespace steppe {
@@ -42,7 +41,7 @@ struct FillRegisters {
 
   Reader reader;
   Bitmap where;
-  uint64_t ignored_word;
+  uint64_t ignored_hash;
   int64_t row_count;
   int team_count;
   uint32_t* registers;  ///< zeroed, with one more for the trouble
@@ -77,7 +76,7 @@ struct FillRegisters {
       uint32_t* const mine = scratch.registers + (hashes[k] >> (64 - register_bits));
       auto const bits = static_cast<uint32_t>(hashes[k] >> (32 - register_bits));
       uint32_t const rank = exec::lowest_one(bits | 1U << (highest_rank - 1)) + 1;
-      if (is_wanted[k] && hashes[k] != ignored_word) exec::atomic_max<exec::InScratch>(mine, rank);
+      if (is_wanted[k] && hashes[k] != ignored_hash) exec::atomic_max<exec::InScratch>(mine, rank);
     });
   }
 
@@ -116,7 +115,7 @@ double estimate_from(int64_t empty, int64_t sum) {
   return register_count / (2 * std::numbers::ln2 * mean);
 }
 
-int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_word) {
+int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_hash) {
   int64_t const row_count = keys.row_count();
   if (row_count == 0) return 0;
   // A team should have more rows to read than registers to merge.
@@ -128,7 +127,7 @@ int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_wo
     exec::Mailbox mailbox(call, posted_count);
     auto const fill = [&]<bool IsHashed> {
       exec::launch(call, {team_count, row_count * keys.row_bytes()},
-                   FillRegisters<IsHashed>{keys.reader(), where, ignored_word, row_count,
+                   FillRegisters<IsHashed>{keys.reader(), where, ignored_hash, row_count,
                                            team_count, exec::writable<uint32_t>(registers),
                                            mailbox.words(), mailbox.counters()});
     };
@@ -143,21 +142,6 @@ int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_wo
   }
 }
 
-int64_t estimate_without_nulls(exec::Call& call, Column const& column) {
-  if (column.type().layout() == Layout::null) return 0;
-  if (column.type().layout() == Layout::run_end) {
-    read_column(call, column);
-    auto const rows = select::Rows::all_of(column);
-    select::Extent const runs = select::find_extents(call, {&rows, 1}).front();
-    return estimate_without_nulls(call, column.data().children[1].slice(runs.begin, runs.size()));
-  }
-  Keys keys(call, {&column, 1}, column.row_count());
-  // No bitmap shows the rows that point at a null in a dictionary. Their code is 0.
-  bool const is_coded = column.type().layout() == Layout::dictionary;
-  return estimate(call, keys, Bitmap::validity_of(column),
-                  is_coded ? mix(keys.reader().seed) : no_key);
-}
-
 }  // namespace
 
 int64_t estimate_distinct(exec::Call& call, Keys& keys, Bitmap where) {
@@ -168,7 +152,12 @@ int64_t estimate_distinct(exec::Call& call, Keys& keys, Bitmap where) {
 
 int64_t approx_count_distinct(Column const& column, Context const& context) {
   exec::Call call("approx_count_distinct", context, column.device());
-  return keys::estimate_without_nulls(call, column);
+  keys::Keys keys(call, {&column, 1}, column.row_count());
+  // The nulls that no bitmap shows are known by their hash, which is that of nothing but zeros.
+  uint64_t null_hash = keys.reader().seed;
+  for (int part = 0; part < keys.reader().part_count; ++part) null_hash = keys::mix(null_hash);
+  return keys::estimate(call, keys, Bitmap::validity_of(column),
+                        keys::is_encoded(column.type()) ? null_hash : keys::no_key);
 }
 
 int64_t approx_count_distinct(Table const& table, Context const& context) {

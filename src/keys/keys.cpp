@@ -73,15 +73,11 @@ void Keys::recover(uint32_t trouble) {
     if (!parts_[p].is_text()) continue;
     if (auto const found = number_long_values(call_, parts_[p], row_count_)) {
       parts_[p].validity = {keep<uint8_t>(found->is_short)};
-      add_numbers(found->numbers, {});
+      parts_.push_back({.values = keep(found->numbers), .width = sizeof(int64_t)});
     }
   }
   reader_.parts = {call_, parts_, kept_.emplace_back()};
   reader_.part_count = static_cast<int32_t>(parts_.size());
-}
-
-void Keys::add_numbers(Buffer numbers, Bitmap validity) {
-  parts_.push_back({.values = keep(std::move(numbers)), .validity = validity, .width = 8});
 }
 
 }  // namespace steppe::keys

@@ -12,6 +12,12 @@
 
 namespace steppe::keys {
 
+/// Whether a column may have nulls that its own bitmap does not show. Its parts are then codes, all
+/// of which are 0 for a null.
+inline bool is_encoded(Type const& type) {
+  return !type.has_validity() || type.layout() == Layout::dictionary;
+}
+
 class Keys {
  public:
   /// `columns` have `row_count` rows. With none, all rows have one key. Passes them through
@@ -37,7 +43,7 @@ class Keys {
   void add(Column const& column, Bitmap outer_validity);
   void add_lists(Column const& column, Bitmap validity);
   void add_views(void const* views, std::span<std::byte const* const> buffers, Bitmap validity);
-  void add_numbers(Buffer numbers, Bitmap validity);
+  void add_codes(Column const& column, Bitmap validity);
   [[nodiscard]] Reader first_reader();
   [[nodiscard]] bool pack();
   [[nodiscard]] static int value_bits(Column const& plain);

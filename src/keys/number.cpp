@@ -34,7 +34,6 @@ constexpr int slot_words = 2;
 /// Mailbox words, which are posted to only if something is amiss.
 enum Alarm : uint8_t { table_full, reader_trouble, alarm_count };
 
-/// Leaves each row's slot in `numbers`.
 template <bool IsHashed>
 struct InsertRows {
   static constexpr exec::Shape shape{};
@@ -44,7 +43,7 @@ struct InsertRows {
   Table table;
   int64_t first_tile;
   int64_t row_count;
-  int64_t* numbers;
+  int32_t* slot_of_row;
   int64_t* alarms;
 
   template <class Team>
@@ -53,13 +52,15 @@ struct InsertRows {
     uint32_t trouble = 0;
     bool is_full = false;
     exec::for_each_batch<4>(team, first, lesser(first + tile_rows, row_count), [&](auto rows) {
-      rows.each_in_turn(reader.words<IsHashed>(rows, trouble), [&](int k, uint64_t word) {
-        if (!rows.has(k) || trouble != 0 || is_full) return;
+      auto const words = reader.words<IsHashed>(rows, trouble);
+      rows.each_of(rows.those([&](int k) { return rows.has(k); }), [&](int k) {
+        if (trouble != 0 || is_full) return;
+        uint64_t const word = rows.at(words, k);
         int const slot = table.find_or_insert<IsHashed>(reader, word).slot;
         is_full = slot < 0;
         if (is_full) return;
         exec::atomic_max(table.at(slot) + 1, ~static_cast<uint64_t>(rows.row(k)));
-        exec::store(numbers + rows.row(k), int64_t{slot});
+        exec::store(slot_of_row + rows.row(k), slot);
       });
     });
     trouble = team.reduce(trouble, exec::Max{});
@@ -75,18 +76,21 @@ struct SlotsToFirstRows {
   static constexpr exec::Shape shape{};
   struct Scratch {};
 
-  uint64_t const* slots;
+  Table table;
+  int32_t const* slot_of_row;
   int64_t row_count;
   int64_t* numbers;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
-    int64_t* const mine = numbers + tile * tile_rows;
-    int const count = rows_in_tile(tile, row_count);
+    int64_t const first = tile * tile_rows;
     team.template for_each<8>(
-        count, [&](int i) { return mine[i]; },
-        [&](int, int64_t slot) { return exec::load(slots + slot * slot_words + 1); },
-        [&](int i, uint64_t earliest) { mine[i] = static_cast<int64_t>(~earliest); });
+        rows_in_tile(tile, row_count),
+        [&](int i) { return exec::load_once(slot_of_row + first + i); },
+        [&](int, int slot) { return exec::load(table.at(slot) + 1); },
+        [&](int i, uint64_t earliest) {
+          exec::store(numbers + first + i, static_cast<int64_t>(~earliest));
+        });
   }
 };
 
@@ -242,6 +246,7 @@ Buffer number_rows(exec::Call& call, std::span<Column const> columns, int64_t ro
   if (row_count == 0) return numbers;
   int64_t const tiles = divide_up(row_count, tile_rows);
   int64_t const key_count = row_count <= few_rows ? row_count : estimate_distinct(call, keys, {});
+  Buffer const slot_of_row = call.allocate(row_count * int64_t{sizeof(int32_t)});
   for (int64_t capacity = tuned(2, 1) * key_count + 16;;) {
     if (capacity > std::numeric_limits<int32_t>::max()) {
       call.fail<OverflowError>("about ", key_count, " distinct values are too many to number");
@@ -254,7 +259,7 @@ Buffer number_rows(exec::Call& call, std::span<Column const> columns, int64_t ro
       auto const launch = [&]<bool IsHashed> {
         exec::launch(call, {end - first, (end - first) * tile_rows * (keys.row_bytes() + 24)},
                      InsertRows<IsHashed>{keys.reader(), table, first, row_count,
-                                          exec::writable<int64_t>(numbers), alarms.words()});
+                                          exec::writable<int32_t>(slot_of_row), alarms.words()});
       };
       keys.reader().is_hashed() ? launch.template operator()<true>()
                                 : launch.template operator()<false>();
@@ -269,7 +274,8 @@ Buffer number_rows(exec::Call& call, std::span<Column const> columns, int64_t ro
       capacity *= 2;
     } else {
       exec::launch(call, {tiles, 3 * numbers.size()},
-                   SlotsToFirstRows{table.slots, row_count, exec::writable<int64_t>(numbers)});
+                   SlotsToFirstRows{table, slot_of_row.data<int32_t>(), row_count,
+                                    exec::writable<int64_t>(numbers)});
       return numbers;
     }
   }

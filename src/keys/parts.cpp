@@ -66,15 +66,14 @@ struct CodeOfEntry {
   }
 };
 
-/// For each value of a dictionary: 0 if it is null, or one more than the first index of its equal.
-Buffer code_dictionary(exec::Call& call, Column values) {
+/// A uint32 for each of `values`: 0 if it is null, or one more than the first row of its equal.
+Buffer code_values(exec::Call& call, Column values) {
   int64_t const count = values.row_count();
   if (count >= std::numeric_limits<uint32_t>::max()) {
-    call.fail<OverflowError>("a dictionary of ", count, " values is too large for a key");
+    call.fail<OverflowError>(count, " encoded values are too many for a key");
   }
   // Nulls that no bitmap shows are found as the equals of a null that is put in front.
-  bool const hides_nulls =
-      !values.type().has_validity() || values.type().layout() == Layout::dictionary;
+  bool const hides_nulls = is_encoded(values.type());
   if (hides_nulls) {
     std::vector<int64_t> rows(count + 1);
     std::iota(rows.begin(), rows.end(), -1);
@@ -89,12 +88,6 @@ Buffer code_dictionary(exec::Call& call, Column values) {
 
 bool is_float(Type const& type) {
   return type.id() >= TypeId::float16 && type.id() <= TypeId::float64;
-}
-
-/// Numbers the rows of `child` that `extent` covers.
-Buffer number_extent(exec::Call& call, Column const& child, select::Extent extent) {
-  Column const rows = child.slice(extent.begin, extent.size());
-  return number_rows(call, {&rows, 1}, extent.size());
 }
 
 /// For each child that holds values, its rows that `column` refers to.
@@ -144,26 +137,26 @@ struct ViewOfList {
   }
 };
 
-struct NumberOfRun {
+struct CodeOfRun {
   Runs runs;
-  int64_t const* numbers;
+  uint32_t const* codes;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return exec::load(numbers + (runs.find(row) - runs.first));
+  STEPPE_PORTABLE uint32_t operator()(int64_t row) const {
+    return exec::load(codes + (runs.find(row) - runs.first));
   }
 };
 
-/// For the rows of a union that have one type code. The others get 0.
-struct NumberOfMember {
+/// For the rows of a union that have one type code. The others are null to this member.
+struct CodeOfMember {
   Integers type_codes;
   Integers offsets;  ///< none in a sparse union
   int8_t type_code;
-  int64_t const* numbers;
-  int64_t first_number;
+  uint32_t const* codes;
+  int64_t first_coded_row;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+  STEPPE_PORTABLE uint32_t operator()(int64_t row) const {
     if (type_codes[row] != type_code) return 0;
-    return exec::load(numbers + (offsets.width != 0 ? offsets[row] - first_number : row));
+    return exec::load(codes + (offsets.width != 0 ? offsets[row] - first_coded_row : row));
   }
 };
 
@@ -281,7 +274,7 @@ void Keys::add(Column const& column, Bitmap outer_validity) {
     }
     case Layout::dictionary:
       part.kind = Part::Kind::coded;
-      part.extra = keep(code_dictionary(call_, data.children[0]));
+      part.extra = keep(code_values(call_, data.children[0]));
       return parts_.push_back(part);
     case Layout::struct_:
       if (column.may_have_nulls()) add_bits(validity, {});
@@ -293,23 +286,31 @@ void Keys::add(Column const& column, Bitmap outer_validity) {
     case Layout::list_view:
     case Layout::fixed_list:
       return add_lists(column, validity);
-    case Layout::run_end: {
-      select::Extent const extent = child_extents(call_, column).front();
-      Buffer const numbers = number_extent(call_, data.children[1], extent);
-      Runs const runs{Runs::of(column).ends, data.row_offset, extent.begin, extent.size()};
-      return add_numbers(tabulate(call_, row_count_, NumberOfRun{runs, numbers.data<int64_t>()}),
-                         validity);
-    }
+    case Layout::run_end:
     case Layout::sparse_union:
     case Layout::dense_union:
-      parts_.push_back(part);
-      for (std::size_t i = 0; select::Extent const extent : child_extents(call_, column)) {
-        Buffer const numbers = number_extent(call_, data.children[i], extent);
-        NumberOfMember const number{Integers::values_of(column), Integers::offsets_of(column),
-                                    data.type.parameters().type_codes[i++], numbers.data<int64_t>(),
-                                    extent.begin};
-        add_numbers(tabulate(call_, row_count_, number), validity);
-      }
+      return add_codes(column, validity);
+  }
+}
+
+/// Gives each row the code of its run's value, or a code for each member of its union.
+void Keys::add_codes(Column const& column, Bitmap validity) {
+  ColumnData const& data = column.data();
+  bool const has_runs = data.type.layout() == Layout::run_end;
+  for (std::size_t i = has_runs ? 1 : 0; auto const extent : child_extents(call_, column)) {
+    Buffer const codes = code_values(call_, data.children[i].slice(extent.begin, extent.size()));
+    Buffer const of_rows =
+        has_runs
+            ? tabulate(
+                  call_, row_count_,
+                  CodeOfRun{{Runs::of(column).ends, data.row_offset, extent.begin, extent.size()},
+                            codes.data<uint32_t>()})
+            : tabulate(call_, row_count_,
+                       CodeOfMember{Integers::values_of(column), Integers::offsets_of(column),
+                                    data.type.parameters().type_codes[i], codes.data<uint32_t>(),
+                                    extent.begin});
+    parts_.push_back({.values = keep(of_rows), .validity = validity, .width = sizeof(uint32_t)});
+    ++i;
   }
 }
 

@@ -180,6 +180,13 @@ std::string to_text(Column const& column) {
   return text;
 }
 
+std::vector<std::string> to_texts(Column const& column) {
+  Snapshot const rows(column);
+  std::vector<std::string> texts(column.row_count());
+  for (int64_t row = 0; row < column.row_count(); ++row) rows.print(row, texts[row]);
+  return texts;
+}
+
 std::vector<int64_t> kept_rows(std::vector<bool> const& mask) {
   std::vector<int64_t> rows;
   for (int64_t row = 0; row < std::ssize(mask); ++row) {

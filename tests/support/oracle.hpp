@@ -17,6 +17,9 @@ namespace steppe::test {
 /// their bytes, dictionaries and runs their values, and unions their type code too: `5:"a"`.
 std::string to_text(Column const& column);
 
+/// The same for each row by itself.
+std::vector<std::string> to_texts(Column const& column);
+
 /// In a list of rows, stands for a null one.
 constexpr std::int64_t null_row = -1;
 
