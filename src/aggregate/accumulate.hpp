@@ -31,7 +31,7 @@ struct Accumulate : Accumulation {
       mine.clear(team);
       team.sync();
       exec::for_each_batch<rows_per_lane>(team, begin, pause, [&](auto batch) {
-        if (tally.trouble == 0) fold_batch(batch, mine, tally);
+        if (!batch.any(tally.trouble != 0)) fold_batch(batch, mine, tally);
       });
       team.sync();
       flush(team, mine, tally);
@@ -74,9 +74,9 @@ struct Accumulate : Accumulation {
   }
 
   /// For each row: a replica in the cache, counted from 1; a slot of the table, counted down from
-  /// -1; or 0 for none.
-  template <class Rows>
-  STEPPE_PORTABLE auto find_targets(Rows rows, Cache mine, Tally& tally) const {
+  /// -1; or 0 for none. Where the slot's first word came with its key, that goes to `glimpses`.
+  template <class Rows, class Glimpses>
+  STEPPE_PORTABLE auto find_targets(Rows rows, Cache mine, Glimpses& glimpses, Tally& tally) const {
     auto const words = input.template key_words<IsHashed>(reader, rows, tally.trouble);
     typename Rows::template Of<int> targets{};
     auto const unplaced = [&] {
@@ -85,7 +85,8 @@ struct Accumulate : Accumulation {
     if (cache.cells > 0) {
       int const row_bits = IsHashed ? reader.row_bits : 0;
       rows.each([&](int k) {
-        targets[k] = words[k] != keys::no_key ? mine.glance(words[k], row_bits) : 0;
+        int const cell = mine.glance(words[k], row_bits);
+        targets[k] = !IsHashed || words[k] != keys::no_key ? cell : 0;
       });
       rows.each_of(unplaced(), [&](int k) {
         rows.set(targets, k, mine.find_or_insert(rows.at(words, k), row_bits));
@@ -100,24 +101,29 @@ struct Accumulate : Accumulation {
           [&](int k) { targets[k] = targets[k] != 0 ? mine.replica(targets[k], rows.lane) : 0; });
     }
     uint32_t const misses = unplaced();
-    if (misses == 0) return targets;
+    if (!rows.any(misses != 0)) return targets;
 
-    typename Rows::template Of<uint64_t> seen{};
+    typename Rows::template Of<exec::Pair> seen{};
     rows.each([&](int k) {
-      if ((misses >> k & 1) != 0) seen[k] = exec::peek(table.at(table.home(words[k])));
+      if ((misses >> k & 1) != 0) seen[k] = exec::peek_pair(table.at(table.home(words[k])));
     });
+    typename Rows::template Of<uint64_t> seen_keys;
     rows.each([&](int k) {
-      if ((misses >> k & 1) != 0 && seen[k] == words[k]) targets[k] = -1 - table.home(words[k]);
+      seen_keys[k] = seen[k].first;
+      if ((misses >> k & 1) == 0 || seen[k].first != words[k]) return;
+      targets[k] = -1 - table.home(words[k]);
+      glimpses[k] = seen[k].second;
     });
     rows.each_of(unplaced(), [&](int k) {
-      rows.set(targets, k, -1 - global_slot(rows.at(words, k), rows.at(seen, k), tally));
+      rows.set(targets, k, -1 - global_slot(rows.at(words, k), rows.at(seen_keys, k), tally));
     });
     return targets;
   }
 
   template <class Rows>
   STEPPE_PORTABLE void fold_batch(Rows rows, Cache mine, Tally& tally) const {
-    auto const all_targets = find_targets(rows, mine, tally);
+    typename Rows::template Of<uint64_t> glimpses{};
+    auto const all_targets = find_targets(rows, mine, glimpses, tally);
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
@@ -134,7 +140,8 @@ struct Accumulate : Accumulation {
         if (target > 0) visit(mine.state(target, step.first_word));
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
-      fold_rows<IsPlain>(step, rows, targets, with_state, [&] { return by_row[s]; });
+      fold_rows<IsPlain>(step, rows, targets, glimpses, with_state, [&] { return by_row[s]; });
+      glimpses = {};
     }
   }
 

@@ -175,12 +175,16 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
 }
 
 /// Folds in a batch of rows. `with_state(target, visit)` visits the state that a row's entry of
-/// `targets` stands for, if any.
+/// `targets` stands for, if any. The first word of that state is at least the row's `glimpses`.
 template <bool IsPlain, class Rows, class Targets, class WithState, class GetByRow>
 STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targets,
+                               typename Rows::template Of<uint64_t> const& glimpses,
                                WithState with_state, GetByRow by_row) {
   auto const each = [&](auto visit) {
-    rows.each([&](int k) { with_state(targets[k], [&](auto state) { visit(k, state); }); });
+    rows.each([&](int k) {
+      with_state(targets[k], [&](auto state) { visit(k, state); });
+      rows.converge();
+    });
   };
   if (step.fold == Fold::count) return each([](int, auto state) { state.add_count(1); });
 
@@ -194,7 +198,9 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
       uint64_t const zero = ordered(operand, 0) ^ flip;
       rows.each([&](int k) { words[k] = as_integer(operand, words[k]) ^ zero; });
     }
-    return each([&](int k, auto state) { state.raise(words[k]); });
+    return each([&](int k, auto state) {
+      if (words[k] > glimpses[k]) state.raise(words[k]);
+    });
   }
   if (step.fold == Fold::add_integer) {
     int const limbs = divide_up(operand.width, 8);

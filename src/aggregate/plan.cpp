@@ -67,8 +67,8 @@ double table_ps(Workload const& workload, double table_bytes) {
 }  // namespace
 
 int table_stride(int state_words) {
-  // A small slot should not straddle sectors.
-  return state_words < 4 ? static_cast<int>(std::bit_ceil(state_words + 1U)) : state_words + 1;
+  // A slot is looked at by pairs of words.
+  return round_up(state_words + 1, 2);
 }
 
 int64_t table_capacity(int64_t groups, int state_words) {

@@ -31,6 +31,21 @@ STEPPE_PORTABLE T peek(T const* word) {
 #endif
 }
 
+/// Two neighbouring words of global memory, aligned to 16 bytes, in one request.
+struct Pair {
+  uint64_t first;
+  uint64_t second;
+};
+
+STEPPE_PORTABLE Pair peek_pair(uint64_t const* words) {
+#ifdef __CUDA_ARCH__
+  auto const pair = __ldca(reinterpret_cast<ulonglong2 const*>(words));
+  return {pair.x, pair.y};
+#else
+  return {peek(words), peek(words + 1)};
+#endif
+}
+
 /// Stores `desired` if `*word` is `expected`, and returns what it held.
 template <class Scope = InGlobal, class T>
 STEPPE_PORTABLE T atomic_cas(T* word, std::type_identity_t<T> expected,

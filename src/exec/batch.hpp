@@ -27,7 +27,8 @@ STEPPE_PORTABLE void with_word_of(int width, Visit visit) {
 }
 
 /// Rows `first`, `first + stride` and so on. The last few rows of an input each fill a batch of
-/// their own with a stride of 0, so that loads need no guard; `has` tells the copies apart.
+/// their own with a stride of 0, so that loads need no guard; `has` tells the copies apart. A warp
+/// takes batches all together, so some may have no rows at all.
 template <int Size>
 struct Batch {
   static_assert(Size <= 32, "sets of a batch's rows are masks");
@@ -38,15 +39,17 @@ struct Batch {
   int64_t first;
   uint32_t stride;
   int lane = 0;  ///< differs among the batches that a team works on at one time
+  bool is_empty = false;
 
-  [[nodiscard]] STEPPE_PORTABLE bool has(int k) const { return k == 0 || stride != 0; }
+  [[nodiscard]] STEPPE_PORTABLE bool has(int k) const { return k == 0 ? !is_empty : stride != 0; }
   [[nodiscard]] STEPPE_PORTABLE int64_t row(int k) const { return first + k * stride; }
 
   /// The same batch, for one round of a loop over steps. Without this nvcc works out the addresses
   /// for every kind of step before the loop, and runs out of registers.
   [[nodiscard]] STEPPE_PORTABLE Batch anew() const {
     auto const low = static_cast<uint32_t>(opaque(static_cast<int>(first)));
-    return {first >> 32 << 32 | low, static_cast<uint32_t>(opaque(static_cast<int>(stride))), lane};
+    return {first >> 32 << 32 | low, static_cast<uint32_t>(opaque(static_cast<int>(stride))), lane,
+            is_empty};
   }
 
   template <class Visit>
@@ -63,12 +66,33 @@ struct Batch {
     return mask;
   }
 
+  // All lanes of a warp must reach the next three together.
+
+  /// Whether `holds` for this batch, or on a GPU for any of its warp's.
+  [[nodiscard]] STEPPE_PORTABLE static bool any(bool holds) {
+#ifdef __CUDA_ARCH__
+    return __any_sync(~0U, holds);
+#else
+    return holds;
+#endif
+  }
+
+  /// Brings the warp back into step. After a loop with atomics in it, its lanes would otherwise go
+  /// on in several groups, each of which runs all that follows.
+  STEPPE_PORTABLE static void converge() {
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#endif
+  }
+
   /// `visit(k)` for each bit of `mask`: for a step too long or too rare to be worth a copy of its
   /// code for each row. It must reach arrays through `at` and `set`.
   template <class Visit>
   STEPPE_PORTABLE void each_of(uint32_t mask, Visit visit) const {
     STEPPE_NO_UNROLL
-    for (; mask != 0; mask &= mask - 1) visit(lowest_one(mask));
+    for (; any(mask != 0); mask &= mask - 1) {
+      if (mask != 0) visit(lowest_one(mask));
+    }
   }
 
   /// `of[k]` for a `k` that is not a constant, which would push `of` out of a GPU's registers.
@@ -122,10 +146,12 @@ STEPPE_PORTABLE void for_each_batch(Team team, int64_t begin, int64_t end, Visit
   constexpr int size = Team::lanes == 1 ? tuned(32, 5) : PerLane;
   auto const count = static_cast<int>(end - begin);
   int const whole_batches = count / (size * stride) * stride;
-  team.for_each(count - whole_batches * (size - 1), [&](int item) {
+  int const batches = count - whole_batches * (size - 1);
+  team.for_each(round_up(batches, stride), [&](int item) {
     bool const is_whole = item < whole_batches;
     int const skipped = (is_whole ? item & -stride : whole_batches) * (size - 1);
-    visit(Batch<size>{begin + item + skipped, is_whole ? stride : 0U, item & (Team::lanes - 1)});
+    visit(Batch<size>{begin + lesser(item + skipped, count - 1), is_whole ? stride : 0U,
+                      item & (Team::lanes - 1), item >= batches});
   });
 }
 

@@ -23,6 +23,10 @@ struct FetchedLine {
   int skew;
 
   [[nodiscard]] STEPPE_PORTABLE Line line() const {
+    Line shifted;
+#if !defined(__CUDA_ARCH__) && !defined(STEPPE_WITH_EMULATOR)
+    memcpy(&shifted, reinterpret_cast<std::byte const*>(this) + skew, sizeof shifted);
+#else
     // Registers cannot be indexed, so the shift goes by two words, by one, and then by bits.
     uint32_t w[8];
     STEPPE_UNROLL
@@ -34,9 +38,9 @@ struct FetchedLine {
     for (int i = 0; i < 6; ++i) w[i] = (skew & 8) != 0 ? w[i + 2] : w[i];
     STEPPE_UNROLL
     for (int i = 0; i < 5; ++i) w[i] = (skew & 4) != 0 ? w[i + 1] : w[i];
-    Line shifted;
     STEPPE_UNROLL
     for (int i = 0; i < 4; ++i) shifted.words[i] = funnel_shift(w[i], w[i + 1], skew * 8);
+#endif
     return shifted;
   }
 };
@@ -55,6 +59,31 @@ STEPPE_PORTABLE FetchedLine fetch_line_part(std::byte const* address, int first,
 STEPPE_PORTABLE Line load_line_part(std::byte const* address, int first, int end) {
   return fetch_line_part(address, first, end).line();
 }
+
+/// Reads a run of bytes sixteen at a time, loading each aligned line of it once.
+class LineReader {
+ public:
+  /// `size` is at least 1.
+  STEPPE_PORTABLE LineReader(std::byte const* bytes, int size)
+      : fetched_(fetch_line_part(bytes, 0, 1)),
+        next_(reinterpret_cast<Line const*>(bytes - fetched_.skew) + 1),
+        unloaded_(size + fetched_.skew - line_bytes) {}
+
+  /// Bytes past the end of the run come out unspecified.
+  STEPPE_PORTABLE Line read() {
+    if (unloaded_ > 0) fetched_.high = load_around(next_, next_);
+    Line const line = fetched_.line();
+    fetched_.low = fetched_.high;
+    unloaded_ -= line_bytes;
+    ++next_;
+    return line;
+  }
+
+ private:
+  FetchedLine fetched_;
+  Line const* next_;
+  int unloaded_;
+};
 
 /// The first `count` bytes of `head`, then the rest of `tail`.
 STEPPE_PORTABLE Line splice(Line head, Line tail, int count) {

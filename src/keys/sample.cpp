@@ -8,10 +8,21 @@ namespace steppe::keys {
 namespace {
 
 /// Tells up to about 200,000 evenly spread keys, and takes one team 10 µs on an H100.
-constexpr int draws = tuned(4096, 100);
+constexpr int draws = tuned(4096, 128);
+constexpr int per_lane = 4;
+
+/// A batch reaches its rows with 32-bit strides, so the sample sees only this many of them.
+constexpr int64_t most_rows = int64_t{1} << 32;
 
 /// The words that the kernel posts. Word `at_least + n` counts the keys drawn more than n times.
-enum Tally : uint8_t { live, repeats, troubles, at_least, tally_count = at_least + 4 };
+enum Tally : uint8_t {
+  live,
+  repeats,
+  reserved_words,
+  long_texts,
+  at_least,
+  tally_count = at_least + 4
+};
 
 struct DrawRows {
   static constexpr exec::Shape shape{.lanes = tuned(1024, 64), .resident_teams = 1};
@@ -19,40 +30,61 @@ struct DrawRows {
   struct Scratch {
     uint32_t hashes[slots];
     uint32_t counts[slots];
-    uint32_t tallies[tally_count];
   };
 
   Reader reader;
   Bitmap where;
-  int64_t row_count;
+  uint32_t stretch_rows;
   int64_t* words;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t /*tile*/, Scratch& scratch) const {
     team.for_each(slots, [&](int slot) { scratch.hashes[slot] = scratch.counts[slot] = 0; });
-    team.for_each(tally_count, [&](int tally) { scratch.tallies[tally] = 0; });
     team.sync();
-    auto const tally = [&](int which) {
-      exec::atomic_add<exec::InScratch>(scratch.tallies + which, 1);
+    uint64_t tallies[2] = {};  // four to a word, so that one sum adds them all
+    auto const tally = [&](int which, bool holds) {
+      tallies[which / 4] += uint64_t{holds} << (which % 4 * 16);
     };
     uint32_t trouble = 0;
-    int64_t const stride = row_count / draws;
-    team.for_each(draws, [&](int draw) {
-      // One pair of neighbours from each stretch, at a random place so that no period hides a key.
-      int64_t const row = row_count * draw / draws + scaled(mix(draw + 1) >> 32, stride - 1);
-      exec::Batch<2> const pair{row, 1};
-      auto const hashes =
-          reader.is_hashed() ? reader.hashes(pair, trouble) : reader.words<false>(pair, trouble);
-      if (!where[row]) return;
-      tally(live);
-      if (hashes[0] == hashes[1]) tally(repeats);
-      uint32_t const earlier = count(static_cast<uint32_t>(hashes[0] >> 32) | 1, scratch);
-      if (earlier < tally_count - at_least) tally(at_least + static_cast<int>(earlier));
+    team.for_each(draws / per_lane, [&](int draw) {
+      auto const rows = drawn(draw);
+      auto const hashes = hashes_of(rows, trouble);
+      auto const next_hashes = hashes_of({rows.first + 1, rows.stride}, trouble);
+      auto const takes_part = rows.bits(where);
+      rows.each([&](int k) {
+        if (takes_part[k]) {
+          tally(live, true);
+          tally(repeats, hashes[k] == next_hashes[k]);
+          uint32_t const earlier = count(static_cast<uint32_t>(hashes[k] >> 32) | 1, scratch);
+          STEPPE_UNROLL
+          for (int n = 0; n < tally_count - at_least; ++n)
+            tally(at_least + n, earlier == uint32_t(n));
+        }
+        rows.converge();
+      });
     });
-    if (trouble != 0) exec::atomic_or(scratch.tallies + troubles, trouble);
-    team.sync();
-    team.for_each(tally_count,
-                  [&](int which) { exec::post(words + which, scratch.tallies[which]); });
+    tally(reserved_words, (trouble & reserved_word) != 0);
+    tally(long_texts, (trouble & long_text) != 0);
+    uint64_t const low = team.sum(tallies[0]);
+    uint64_t const high = team.sum(tallies[1]);
+    team.for_each(tally_count, [&](int which) {
+      exec::post(words + which,
+                 static_cast<uint16_t>((which < 4 ? low : high) >> (which % 4 * 16)));
+    });
+  }
+
+  /// One row from each of `per_lane` stretches, at random places so that no period hides a key.
+  [[nodiscard]] STEPPE_PORTABLE exec::Batch<per_lane> drawn(int draw) const {
+    uint64_t const chance = mix(draw + 1);
+    uint32_t const drift = scaled(static_cast<uint32_t>(chance), stretch_rows / 2 / per_lane);
+    int64_t const first = int64_t{stretch_rows} * draw +
+                          scaled(chance >> 32, stretch_rows - 1 - drift * (per_lane - 1));
+    return {first, stretch_rows * (draws / per_lane) + drift};
+  }
+
+  STEPPE_PORTABLE exec::Array<uint64_t, per_lane> hashes_of(exec::Batch<per_lane> rows,
+                                                            uint32_t& trouble) const {
+    return reader.is_hashed() ? reader.hashes(rows, trouble) : reader.words<false>(rows, trouble);
   }
 
   /// Counts a draw of `hash`, and returns the earlier ones.
@@ -74,10 +106,13 @@ struct DrawRows {
 Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where) {
   if (keys.row_count() < int64_t{2} * draws) return {.distinct = keys.row_count()};
   exec::Mailbox tallies(call, tally_count);
-  exec::launch(call, {1, 0}, DrawRows{keys.reader(), where, keys.row_count(), tallies.words()});
+  exec::launch(call, {1, 0},
+               DrawRows{keys.reader(), where,
+                        static_cast<uint32_t>(std::min(keys.row_count(), most_rows) / draws),
+                        tallies.words()});
   tallies.wait_for(tally_count);
-  if (tallies[troubles] != 0) {
-    keys.recover(static_cast<uint32_t>(tallies[troubles]));
+  if (tallies[reserved_words] + tallies[long_texts] != 0) {
+    keys.recover(tallies[long_texts] != 0 ? long_text : reserved_word);
     return sample_keys(call, keys, where);
   }
 

@@ -27,7 +27,7 @@ struct Table {
   };
 
   [[nodiscard]] STEPPE_PORTABLE uint64_t* at(int slot) const {
-    return slots + int64_t{slot} * stride_words;
+    return slots + uint64_t{static_cast<uint32_t>(slot)} * static_cast<uint32_t>(stride_words);
   }
 
   [[nodiscard]] STEPPE_PORTABLE int home(uint64_t word) const {

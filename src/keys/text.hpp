@@ -51,32 +51,40 @@ struct TextColumn {
 STEPPE_PORTABLE uint64_t hash_text(Text text, uint64_t hash) {
   constexpr uint64_t multiplier = 0xc2b2ae3d27d4eb4f;
   hash = (hash + static_cast<uint64_t>(text.size)) * multiplier;
-  STEPPE_NO_UNROLL
-  for (int at = 0; at < text.size; at += exec::line_bytes) {
-    exec::Line const line = text.line(at);
+  if (text.size <= 0) return hash;
+  auto const absorb = [&](exec::Line line) {
     STEPPE_UNROLL
     for (int i = 0; i < 4; i += 2) {
       hash = (hash ^ hash >> 32 ^ (uint64_t{line.words[i + 1]} << 32 | line.words[i])) * multiplier;
     }
-  }
+  };
+  auto left = static_cast<int>(text.size);
+  exec::LineReader reader(text.bytes, left);
+  STEPPE_NO_UNROLL
+  for (; left > exec::line_bytes; left -= exec::line_bytes) absorb(reader.read());
+  absorb(exec::splice(reader.read(), {}, left));
   return hash;
 }
 
 /// Whether the two have one size, and agree in their first `most_bytes`.
 STEPPE_PORTABLE bool same_text(Text a, Text b, int most_bytes) {
-  if (a.size != b.size) return false;
-  auto const size = static_cast<int>(lesser<int64_t>(a.size, most_bytes));
+  if (a.size != b.size || a.size == 0) return a.size == b.size;
+  auto left = static_cast<int>(lesser<int64_t>(a.size, most_bytes));
+  exec::LineReader of_a(a.bytes, left);
+  exec::LineReader of_b(b.bytes, left);
   uint32_t difference = 0;
-  STEPPE_NO_UNROLL
-  for (int at = 0; at < size; at += exec::line_bytes) {
-    int const count = lesser(size - at, +exec::line_bytes);
-    exec::Line const of_a = exec::load_line_part(a.bytes + at, 0, count);
-    exec::Line const of_b = exec::load_line_part(b.bytes + at, 0, count);
+  auto const compare = [&](int count) {
+    exec::Line const x = of_a.read();
+    exec::Line const y = of_b.read();
     STEPPE_UNROLL
     for (int i = 0; i < 4; ++i) {
-      difference |= (of_a.words[i] ^ of_b.words[i]) & exec::low_bits(count * 8 - i * 32);
+      difference |= (x.words[i] ^ y.words[i]) &
+                    (count == exec::line_bytes ? ~0U : exec::low_bits(count * 8 - i * 32));
     }
-  }
+  };
+  STEPPE_NO_UNROLL
+  for (; left > exec::line_bytes; left -= exec::line_bytes) compare(exec::line_bytes);
+  compare(left);
   return difference == 0;
 }
 
