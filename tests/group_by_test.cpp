@@ -221,6 +221,20 @@ TEST_P(GroupBy, FirstAndLastTakeEveryLayout) {
   }
 }
 
+TEST_P(GroupBy, CountsTheNullsOfEveryLayout) {
+  Random random(context, 6);
+  for (Type const& type : every_layout()) {
+    Column const values = random.column(type, 40);
+    int64_t due = 0;
+    for (int64_t row = 0; row < 40; ++row) {
+      // A union shows its type code first.
+      std::string const text = to_text(values.slice(row, 1));
+      due += text.compare(text.find_first_not_of("0123456789:", 1), 4, "null") == 0 ? 0 : 1;
+    }
+    EXPECT_EQ(cells_of(whole(values, count))[0], Cell{Int128{due}}) << type.to_string();
+  }
+}
+
 TEST_P(GroupBy, RanksEveryKindOfTextAndTime) {
   Random random(context, 4);
   for (Type const& type : {Type(TypeId::large_string), Type(TypeId::string_view),

@@ -14,8 +14,13 @@ bool is_encoded(Column const& column) {
   return layout == Layout::dictionary || layout == Layout::run_end;
 }
 
+bool is_union(Column const& column) {
+  Layout const layout = column.type().layout();
+  return layout == Layout::sparse_union || layout == Layout::dense_union;
+}
+
 bool hides_nulls(Column const& column) {
-  if (!is_encoded(column)) return column.type().id() == TypeId::null;
+  if (!is_encoded(column)) return !column.type().has_validity();
   Column const& values = column.data().children.back();
   return values.may_have_nulls() || hides_nulls(values);
 }
@@ -29,6 +34,30 @@ Column null_bytes(exec::Call const& call, int64_t row_count) {
                             .null_count = row_count,
                             .validity = zeros,
                             .values = zeros});
+}
+
+/// The type codes of a union, which are null where its member is.
+Column nullable_codes(exec::Call& call, ColumnData const& data) {
+  bool const is_dense = data.type.layout() == Layout::dense_union;
+  std::vector<Column> members = data.children;
+  std::vector<Bitmap> validity(128);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    Encoded const member{&members[i], false};
+    decode(call, {&member, 1});
+    validity[data.type.parameters().type_codes[i]] =
+        Bitmap::validity_of(members[i], is_dense ? 0 : data.row_offset);
+  }
+  Buffer const uploaded = call.upload<Bitmap>(validity);
+  ColumnData codes{.type = TypeId::int8,
+                   .device = call.device(),
+                   .row_count = data.row_count,
+                   .validity = call.allocate(bitmap_bytes(data.row_count)),
+                   .values = {data.values, data.row_offset, data.row_count}};
+  UnionNulls const job{codes.values.data<uint8_t>(),
+                       is_dense ? data.offsets.data<int32_t>() + data.row_offset : nullptr,
+                       uploaded.data<Bitmap>(), exec::writable<uint32_t>(codes.validity)};
+  find_union_nulls(call, {&job, 1}, data.row_count);
+  return Column::unchecked(std::move(codes));
 }
 
 /// Removes one level of encoding. Returns false if there was none to remove.
@@ -67,6 +96,7 @@ void decode(exec::Call& call, std::span<Encoded const> columns) {
   }
   std::optional<Column> nulls;
   for (auto const [column, needs_values] : columns) {
+    if (is_union(*column)) *column = nullable_codes(call, column->data());
     if (column->type().id() != TypeId::null) continue;
     if (!nulls) nulls = null_bytes(call, column->row_count());
     *column = *nulls;

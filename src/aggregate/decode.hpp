@@ -1,4 +1,4 @@
-// Lays bare the values of dictionary, run-end and null columns.
+// Lays bare the values of dictionary and run-end columns, and the nulls that no bitmap shows.
 #pragma once
 
 #include <vector>
@@ -15,8 +15,8 @@ struct Encoded {
   bool needs_values;
 };
 
-/// Gives columns of one length a flat type whose validity marks every null: that of their values,
-/// or int8 for the null type. They share their launches, and equal columns their result.
+/// Gives columns of one length a validity that marks every null, and the type of their values; for
+/// the null type and for unions, int8. Except for unions they share their launches.
 void decode(exec::Call& call, std::span<Encoded const> columns);
 
 }  // namespace steppe::aggregate

@@ -2,6 +2,7 @@
 
 #include "aggregate/jobs.hpp"
 #include "aggregate/wide.hpp"
+#include "exec/batch.hpp"
 #include "exec/launch.hpp"
 
 namespace steppe::aggregate {
@@ -27,49 +28,23 @@ STEPPE_PORTABLE uint64_t half_of(uint64_t bits) {
   return sign | ((bits >> 42) - ((1023 - 15) << 10));
 }
 
-/// The inverse of `ordered`.
-STEPPE_PORTABLE uint64_t unordered(Number number, int width, uint64_t word) {
-  if (number == Number::signed_integer) return word ^ sign_bit;
-  if (number != Number::floating) return word;
-  uint64_t const bits = (word & sign_bit) != 0 ? word ^ sign_bit : ~word;
-  if (width == 4) return std::bit_cast<uint32_t>(static_cast<float>(exec::to_double(bits)));
-  return width == 2 ? half_of(bits) : bits;
-}
-
 struct Value {
   uint64_t bits = 0;
   bool is_valid = true;
   bool fits = true;
 };
 
-/// All that the forms up to `float_mean` need of a group.
-struct Head {
-  uint64_t low;
-  uint64_t high;
-  uint64_t witness;
-};
-
-STEPPE_PORTABLE Value from_head(Extraction const& job, Head head) {
-  bool const is_valid = head.witness != 0;
-  uint64_t const best = job.fold == Fold::minimum ? ~head.low : head.low;
-  switch (job.form) {
-    case Form::integer: {
-      uint64_t const high = job.word_count > 1 ? head.high : sign_fill(head.low);
-      return {head.low, is_valid, high == (job.is_signed ? sign_fill(head.low) : 0)};
-    }
-    case Form::extreme:
-      return {unordered(job.operand, job.width, best), is_valid};
-    case Form::row: {
-      uint64_t const row = job.fold == Fold::best_row ? best - 1 : best;
-      return {is_valid ? row + job.number : ~uint64_t{0}, is_valid};
-    }
-    case Form::found:
-      return {static_cast<uint64_t>(is_valid)};
-    case Form::float_mean:
-      return {bits_of(exec::to_double(head.low) / static_cast<double>(head.witness)), is_valid};
-    default:
-      return {head.low, is_valid};
-  }
+/// Takes `words` from the order of `ordered` back to the bits of their numbers.
+template <class Groups, class Words>
+STEPPE_PORTABLE void unorder(Extraction const& job, Groups groups, Words& words) {
+  if (job.operand == Number::signed_integer) groups.each([&](int k) { words[k] ^= sign_bit; });
+  if (job.operand != Number::floating) return;
+  groups.each([&](int k) { words[k] ^= ~sign_fill(words[k]) | sign_bit; });
+  if (job.width == 2) groups.each([&](int k) { words[k] = half_of(words[k]); });
+  if (job.width != 4) return;
+  groups.each([&](int k) {
+    words[k] = std::bit_cast<uint32_t>(static_cast<float>(exec::to_double(words[k])));
+  });
 }
 
 struct Finish : Worker {
@@ -95,31 +70,27 @@ struct Finish : Worker {
   STEPPE_PORTABLE void operator()(Team team, Extraction const& job, Tile tile,
                                   Scratch& scratch) const {
     bool has_overflowed = false;
-    auto const emit = [&](int i, Value value) {
-      bool const is_lost = job.may_overflow && job.overflow != Overflow::wrap && !value.fits;
+    bool const has_bitmaps = job.validity != nullptr || job.width == 0;
+    auto const note = [&](int64_t group, Value value) {
+      bool const is_lost = !value.fits && job.overflow != Overflow::wrap;
       has_overflowed |= is_lost && value.is_valid;
-      scratch.is_valid[i] = value.is_valid && !is_lost;
-      if (job.width == 0) {
-        scratch.is_true[i] = (value.bits & 1) != 0;
-      } else if (job.width <= 8 && job.values != nullptr) {
-        store_integer(job.values, job.width, tile.first + i, static_cast<int64_t>(value.bits));
-      }
+      if (!has_bitmaps) return;
+      scratch.is_valid[group - tile.first] = value.is_valid && !is_lost;
+      scratch.is_true[group - tile.first] = (value.bits & 1) != 0;
     };
     if (job.form <= Form::float_mean) {
-      // Plain loads, since the values may replace these words.
-      uint64_t const* const low = job.values ? words[job.first_word] + tile.first : nullptr;
-      bool const has_high = job.may_overflow && job.word_count > 1;
-      uint64_t const* const high = has_high ? words[job.first_word + 1] + tile.first : nullptr;
-      team.template for_each<4>(
-          tile.count,
-          [&](int i) {
-            return Head{low ? low[i] : 0, high ? high[i] : 0, witness_of(job, tile.first + i)};
-          },
-          [&](int i, Head head) { emit(i, from_head(job, head)); });
+      exec::for_each_batch<4>(team, tile.first, tile.first + tile.count,
+                              [&](auto groups) { from_first_word(job, groups, note); });
     } else {
-      team.for_each(tile.count, [&](int i) { emit(i, from_words({*this, job, tile.first + i})); });
+      team.for_each(tile.count, [&](int i) {
+        Value const value = from_words({*this, job, tile.first + i});
+        note(tile.first + i, value);
+        if (job.width > 8) return;
+        store_integer(job.values, job.width, tile.first + i, static_cast<int64_t>(value.bits));
+      });
     }
     if (has_overflowed && job.alarm != nullptr) exec::post_ahead(job.alarm, 1);
+    if (!has_bitmaps) return;
 
     team.sync();
     auto const pack = [&](bool const* flags, uint32_t* bitmap) {
@@ -131,14 +102,52 @@ struct Finish : Worker {
     if (job.width == 0) pack(scratch.is_true, static_cast<uint32_t*>(job.values));
   }
 
-  STEPPE_PORTABLE static uint64_t witness_of(Extraction const& job, int64_t group) {
-    return job.witness == nullptr ? 1 : job.witness[group];
+  /// The forms up to `float_mean`, which are cheap enough to need several loads in flight.
+  template <class Groups, class Note>
+  STEPPE_PORTABLE void from_first_word(Extraction const& job, Groups groups, Note note) const {
+    // The values may replace the first word, which a batch that only pads its warp must not read.
+    if (!groups.has(0)) return;
+    typename Groups::template Of<uint64_t> bits{};
+    auto high = bits;
+    auto witness = bits;
+    groups.each([&](int k) { witness[k] = 1; });
+    bool const is_checked = job.form == Form::integer && job.may_overflow;
+    if (job.values != nullptr) groups.load(words[job.first_word], 8, bits);
+    if (job.witness != nullptr) groups.load(job.witness, 8, witness);
+    // `high` ends up zero for a total that fits.
+    if (is_checked && job.word_count > 1) {
+      groups.load(words[job.first_word + 1], 8, high);
+    } else if (is_checked) {
+      groups.each([&](int k) { high[k] = sign_fill(bits[k]); });
+    }
+    if (is_checked && job.is_signed) groups.each([&](int k) { high[k] ^= sign_fill(bits[k]); });
+
+    if (job.fold == Fold::minimum) groups.each([&](int k) { bits[k] = ~bits[k]; });
+    if (job.form == Form::extreme) {
+      unorder(job, groups, bits);
+    } else if (job.form == Form::row) {
+      int64_t const shift = job.number - (job.fold == Fold::best_row ? 1 : 0);
+      groups.each([&](int k) { bits[k] = witness[k] != 0 ? bits[k] + shift : ~uint64_t{0}; });
+    } else if (job.form == Form::found) {
+      groups.each([&](int k) { bits[k] = witness[k] != 0 ? 1 : 0; });
+    } else if (job.form == Form::float_mean) {
+      groups.each([&](int k) {
+        bits[k] = bits_of(exec::to_double(bits[k]) / static_cast<double>(witness[k]));
+      });
+    }
+
+    groups.each([&](int k) { note(groups.row(k), {bits[k], witness[k] != 0, high[k] == 0}); });
+    if (job.values == nullptr || job.width == 0) return;
+    exec::with_word_of(job.width, [&]<class T>(T) {
+      T* const values = static_cast<T*>(job.values);
+      groups.each([&](int k) { exec::store(values + groups.row(k), static_cast<T>(bits[k])); });
+    });
   }
 
   /// Stores a value itself if it is wider than a word.
   STEPPE_PORTABLE static Value from_words(Group group) {
     Extraction const& job = group.job;
-    uint64_t const witness = witness_of(job, group.number);
+    uint64_t const witness = job.witness == nullptr ? 1 : job.witness[group.number];
     uint64_t const divisor = job.is_mean && witness != 0 ? witness : 1;
     switch (job.form) {
       case Form::rounded:

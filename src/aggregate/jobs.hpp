@@ -24,7 +24,7 @@ struct EachJob {
   static constexpr exec::Shape shape{};
   using Scratch = typename Work::Scratch;
 
-  exec::Descriptors<Job, 8> jobs;
+  exec::Descriptors<Job, 12> jobs;
   Work work;
   int64_t row_count;
   uint32_t tiles_per_job;

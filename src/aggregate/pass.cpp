@@ -45,7 +45,7 @@ Conditions and_true(Conditions conditions, Column const& mask) {
   ColumnData const& data = mask.data();
   conditions.push_back(data.type.id() == TypeId::boolean
                            ? Condition{Bitmap::of(data.values, data.row_offset)}
-                           : Condition{.bytes = data.values.data<uint8_t>() + data.row_offset});
+                           : Condition{.bytes = data.values.data() + data.row_offset});
   return and_valid(std::move(conditions), mask);
 }
 

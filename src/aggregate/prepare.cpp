@@ -2,6 +2,7 @@
 
 #include "aggregate/jobs.hpp"
 #include "aggregate/wide.hpp"
+#include "column/byte_mask.hpp"
 #include "exec/batch.hpp"
 #include "exec/launch.hpp"
 
@@ -23,25 +24,10 @@ struct Combine : Worker {
       for (int i = job.first; i < job.end; ++i) {
         Condition const condition = conditions[i];
         all &= condition.bytes == nullptr ? condition.bits.word(row, count)
-                                          : pack(condition.bytes + row, count);
+                                          : nonzero_bytes(condition.bytes + row, count);
       }
       job.to[row / 32] = all;
     });
-  }
-
-  STEPPE_PORTABLE static uint32_t pack(uint8_t const* bytes, int count) {
-    keys::Text const text{reinterpret_cast<std::byte const*>(bytes), count};
-    uint32_t bits = 0;
-    for (int at = 0; at < count; at += exec::line_bytes) {
-      exec::Line const line = text.line(at);
-      STEPPE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        // The top bit of each byte that is not zero; the product then brings those four together.
-        uint32_t const tops = (((line.words[i] & 0x7f7f7f7f) + 0x7f7f7f7f) | line.words[i]);
-        bits |= (tops & 0x80808080) * 0x00204081 >> 28 << (at + 4 * i);
-      }
-    }
-    return bits;
   }
 };
 
@@ -55,6 +41,20 @@ struct FindValueRows : Worker {
       int64_t const row = tile.first + i;
       job.to[row] = has_runs ? runs.find(row) : job.validity[row] ? job.indices[row] : -1;
     });
+  }
+};
+
+struct FindUnionNulls : Worker {
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, UnionNulls const& job, Tile tile,
+                                  Scratch& /*scratch*/) const {
+    team.template pack_bits<1>(
+        0, tile.count,
+        [&](int i) {
+          int64_t const row = tile.first + i;
+          return job.members[job.codes[row]][job.offsets == nullptr ? row : job.offsets[row]];
+        },
+        [&](int word, uint32_t bits) { job.to[tile.first / 32 + word] = bits; });
   }
 };
 
@@ -181,6 +181,10 @@ void combine(exec::Call const& call, std::span<Conjunction const> jobs,
 
 void find_value_rows(exec::Call const& call, std::span<Decoding const> jobs, int64_t row_count) {
   launch_jobs(call, jobs, row_count, FindValueRows{});
+}
+
+void find_union_nulls(exec::Call const& call, std::span<UnionNulls const> jobs, int64_t row_count) {
+  launch_jobs(call, jobs, row_count, FindUnionNulls{});
 }
 
 void round_to_doubles(exec::Call const& call, std::span<Rounding const> jobs, int64_t row_count) {

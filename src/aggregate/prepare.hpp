@@ -12,7 +12,7 @@ namespace steppe::aggregate {
 /// Holds for a row whose bit is set, or if there are `bytes`, whose byte is not zero.
 struct Condition {
   Bitmap bits{};
-  uint8_t const* bytes = nullptr;
+  std::byte const* bytes = nullptr;
 };
 
 /// Writes a bitmap of the rows that meet conditions [first, end).
@@ -34,6 +34,16 @@ struct Decoding {
 };
 
 void find_value_rows(exec::Call const& call, std::span<Decoding const> jobs, int64_t row_count);
+
+/// Writes a bitmap of the rows of a union whose member is not null.
+struct UnionNulls {
+  uint8_t const* codes;
+  int32_t const* offsets;  ///< if it is dense
+  Bitmap const* members;   ///< the validity for each type code
+  uint32_t* to;
+};
+
+void find_union_nulls(exec::Call const& call, std::span<UnionNulls const> jobs, int64_t row_count);
 
 /// Writes the nearest double to each signed integer of two words or more.
 struct Rounding {
