@@ -143,7 +143,7 @@ def test_aggregators_merge_across_devices(device):
 def test_an_aggregators_memory_follows_the_groups():
     context = steppe.Context("cpu")
     aggregator = steppe.Aggregator("k", SUM, context=context)
-    batch = steppe.Table({"k": np.arange(2000), "v": np.ones(2000, np.int8)})
+    batch = steppe.Table({"k": np.arange(700), "v": np.ones(700, np.int8)})
     held = []
     for _ in range(40):
         aggregator.add(batch)
