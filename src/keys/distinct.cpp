@@ -73,8 +73,11 @@ struct FillRegisters {
         IsHashed ? reader.hashes(rows, trouble) : reader.words<false>(rows, trouble);
     auto const is_wanted = rows.bits(where);
     rows.each([&](int k) {
-      uint32_t* const mine = scratch.registers + (hashes[k] >> (64 - register_bits));
-      auto const bits = static_cast<uint32_t>(hashes[k] >> (32 - register_bits));
+      // A word's top bits are uniform, but its middle needs another round: without one, some
+      // arithmetic progressions are 6% off.
+      uint64_t const hash = (hashes[k] ^ hashes[k] >> 32) * first_multiplier;
+      uint32_t* const mine = scratch.registers + (hash >> (64 - register_bits));
+      auto const bits = static_cast<uint32_t>(hash >> (32 - register_bits));
       uint32_t const rank = exec::lowest_one(bits | 1U << (highest_rank - 1)) + 1;
       if (is_wanted[k] && hashes[k] != ignored_hash) exec::atomic_max<exec::InScratch>(mine, rank);
     });

@@ -33,8 +33,9 @@ Reader Keys::first_reader() {
 bool Keys::pack() {
   int used_bits = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!plain_parts_[i]) return false;
-    Part& part = parts_[*plain_parts_[i]];
+    auto const plain = plain_parts_[i];
+    if (!plain) return false;
+    Part& part = parts_[*plain];
     part.shift = static_cast<uint8_t>(used_bits);
     used_bits += value_bits(columns_[i]);
     if (!part.marks_nulls()) {

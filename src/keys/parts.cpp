@@ -269,6 +269,7 @@ void Keys::add(Column const& column, Bitmap outer_validity) {
                                data.type.offset_width(), Part::Kind::text});
     case Layout::views: {
       std::vector<std::byte const*> buffers;
+      buffers.reserve(data.view_data.size());
       for (Buffer const& buffer : data.view_data) buffers.push_back(buffer.data());
       return add_views(part.values, buffers, validity);
     }
@@ -354,9 +355,9 @@ void Keys::add_views(void const* views, std::span<std::byte const* const> buffer
 std::vector<Column> Keys::decode(Buffer const& words, int64_t count) const {
   // The values and the validity of each plain column.
   std::vector<int64_t> sizes;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!plain_parts_[i]) continue;
-    Part const& part = parts_[*plain_parts_[i]];
+  for (auto const plain : plain_parts_) {
+    if (!plain) continue;
+    Part const& part = parts_[*plain];
     sizes.push_back(part.kind == Part::Kind::bits ? bitmap_bytes(count) : count * part.width);
     sizes.push_back(part.marks_nulls() || part.kind == Part::Kind::coded ? bitmap_bytes(count) : 0);
   }
@@ -368,7 +369,8 @@ std::vector<Column> Keys::decode(Buffer const& words, int64_t count) const {
   std::vector<select::Picks> picks;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     Column const& column = columns_[i];
-    if (!plain_parts_[i]) {
+    auto const plain = plain_parts_[i];
+    if (!plain) {
       picks.push_back({column, rows, count, false});
       continue;
     }
@@ -380,7 +382,7 @@ std::vector<Column> Keys::decode(Buffer const& words, int64_t count) const {
                     .validity = sizes[at + 1] > 0 ? buffers[at + 1] : Buffer{},
                     .values = buffers[at],
                     .children = column.data().children};
-    plains.push_back({parts_[*plain_parts_[i]], ~uint64_t{0} >> (64 - value_bits(column)),
+    plains.push_back({parts_[*plain], ~uint64_t{0} >> (64 - value_bits(column)),
                       exec::writable(data.values), exec::writable<uint32_t>(data.validity)});
     decoded.push_back(Column::unchecked(std::move(data)));
   }
