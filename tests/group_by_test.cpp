@@ -70,9 +70,9 @@ class GroupBy : public DeviceTest {
                             aggregations, options));
   }
 
-  void expect_large(int64_t key_count, Spread spread) {
+  void expect_spread(int64_t key_count, Spread spread, int64_t rows = large_rows) {
     SCOPED_TRACE(std::to_string(key_count) + " keys");
-    LargeInput const input(context, large_rows, key_count, spread);
+    LargeInput const input(context, rows, key_count, spread);
     auto const check = [&](Texts const& keys, GroupByOptions const& options) {
       Table const result =
           group_by(input.table(), keys, LargeInput::aggregations(), options, context);
@@ -86,7 +86,7 @@ class GroupBy : public DeviceTest {
       if (!plan || !device.is_host()) check({"key", "twin"}, {.plan = plan});
     }
     check({"key", "name"}, {.ordered = true});
-    check({"key"}, {.deterministic = true, .cardinality = key_count > 1000 ? 10 : large_rows});
+    check({"key"}, {.deterministic = true, .cardinality = key_count > 1000 ? 10 : rows});
   }
 
   static constexpr int64_t large_rows = 3'000'000;
@@ -351,17 +351,25 @@ TEST_P(GroupBy, BadArgumentsAreNamedBeforeAnyWork) {
   EXPECT_THAT([] { parse_aggregate("median"); }, Raises<ValueError>("'median'", "stddev"));
 }
 
-TEST_P(GroupBy, LargeUniformKeysAtEveryCardinality) {
-  for (int64_t const keys : {1, 7, 200, 3000, 40'000, 600'000}) expect_large(keys, Spread::uniform);
+TEST_P(GroupBy, EveryPlanTakesEverySpreadOfKeys) {
+  for (Spread const spread : {Spread::zipf, Spread::sorted, Spread::one_hot_key,
+                              Spread::late_growth, Spread::all_distinct}) {
+    expect_spread(1200, spread, 1200);
+  }
 }
 
-TEST_P(GroupBy, LargeKeysThatAreAllDistinct) { expect_large(large_rows, Spread::all_distinct); }
-TEST_P(GroupBy, LargeZipfKeys) { expect_large(1'000'000, Spread::zipf); }
-TEST_P(GroupBy, LargeOneHotKey) { expect_large(1'000'000, Spread::one_hot_key); }
-TEST_P(GroupBy, LargeCardinalityThatGrowsLate) { expect_large(1'000'000, Spread::late_growth); }
+TEST_P(GroupBy, LargeUniformKeysAtEveryCardinality) {
+  for (int64_t const keys : {1, 7, 200, 3000, 40'000, 600'000})
+    expect_spread(keys, Spread::uniform);
+}
+
+TEST_P(GroupBy, LargeKeysThatAreAllDistinct) { expect_spread(large_rows, Spread::all_distinct); }
+TEST_P(GroupBy, LargeZipfKeys) { expect_spread(1'000'000, Spread::zipf); }
+TEST_P(GroupBy, LargeOneHotKey) { expect_spread(1'000'000, Spread::one_hot_key); }
+TEST_P(GroupBy, LargeCardinalityThatGrowsLate) { expect_spread(1'000'000, Spread::late_growth); }
 
 TEST_P(GroupBy, LargeSortedKeys) {
-  for (int64_t const keys : {50, 1'000'000}) expect_large(keys, Spread::sorted);
+  for (int64_t const keys : {50, 1'000'000}) expect_spread(keys, Spread::sorted);
 }
 
 TEST_P(GroupBy, LargeTablesOfEveryAggregation) {
