@@ -140,7 +140,7 @@ struct RestoreOrder {
     with_width(leaf.width_log2, [&]<class T>(T) {
       // Values too wide for the scratch go in two halves.
       using Part = std::conditional_t<std::is_integral_v<T>, T, uint64_t>;
-      constexpr int parts = sizeof(T) / sizeof(Part);
+      constexpr int parts = std::is_integral_v<T> ? 1 : 2;
       auto* const staged = reinterpret_cast<Part*>(scratch.values);
       for (int part = 0; part < parts; ++part) {
         Part* const values = exec::opaque(static_cast<Part*>(leaf.to) + first * parts + part);

@@ -3,6 +3,10 @@
 // Their rows do not map to ranges of their children, so they take a further round: the first one
 // notes where each result row comes from, this works out which child rows that needs, and
 // `gather_children` fetches those. All such columns at one depth share the round's launches.
+//
+// Scratch is 8 bytes for each result row of a domain that has such columns, and 8 for each row of
+// their children in the result. Run-end columns that a mask picks need only the latter, and the
+// ranks of ranks.hpp.
 #pragma once
 
 #include <vector>

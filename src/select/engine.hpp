@@ -16,7 +16,8 @@
 //  2. MoveRows fills the leaves of domain 0.
 //  3. MoveRanges finds the ranges again and hands them to the Copy engine.
 //
-// A step with nothing to do is skipped. Scratch is 8 bytes for each tile of each domain.
+// A step with nothing to do is skipped. Scratch is 8 bytes for each tile of each domain;
+// encoded.hpp says what run-end columns and dense unions add.
 #pragma once
 
 #include <optional>
@@ -39,8 +40,8 @@ class Engine {
     if (series_count > 0) sums_.emplace(call, series_count, series_count * selection.tile_count);
   }
 
-  /// Empty if there is nothing to measure.
-  [[nodiscard]] std::optional<segments::TileSums> const& sums() const { return sums_; }
+  /// Null if there is nothing to measure.
+  [[nodiscard]] segments::TileSums const* sums() const { return sums_ ? &*sums_ : nullptr; }
 
   /// Gives each measured domain its size.
   void measure() {
@@ -88,6 +89,7 @@ class Engine {
   }
 
   void move_ranges() const {
+    if (!sums_) return;
     std::vector<Job> jobs = range_jobs();
     if (jobs.empty()) return;
     int64_t windows = 0;

@@ -39,12 +39,12 @@ struct FindBadIndex {
   call.wait();
 
   int64_t const row = std::ranges::min(firsts);
-  int const width = map.indices.width;
+  int8_t const width = map.indices.width;
   uint64_t bits = 0;
   call.copy(&bits, static_cast<std::byte const*>(map.indices.data) + row * width, width,
             exec::Direction::to_host);
   call.wait();
-  Integers const index{&bits, map.indices.width, map.indices.is_signed};
+  Integers const index{&bits, width, map.indices.is_signed};
   call.fail<IndexError>("index ", index.is_signed ? std::to_string(index[0]) : std::to_string(bits),
                         " at position ", row, " is out of range for ", map.source_rows, " rows");
 }
