@@ -16,38 +16,47 @@ VENV := .venv/installed
 
 CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test test-release test-emulated bench bench-python lint format clean release
+.PHONY: demo test test-release test-emulated bench bench-python lint format clean release googletest
+
+# Targets share build folders, and each already uses every core.
+.NOTPARALLEL:
 
 demo: release
 	@$(BIN)/python examples/demo.py $(if $(FILE),"$(FILE)")
 
 test: test-release test-emulated
 
-test-release: $(BUILD)/release/build.ninja
+test-release: $(VENV) googletest
+	$(call configure,release,ON)
 	$(call build,release,all)
 	$(call run_tests,release)
 
 # Python is not built with ASan, so the runtime must be loaded first. Its own leaks are not ours.
-test-emulated: $(BUILD)/emulated/build.ninja
-	$(call build,emulated,all)
+test-emulated: $(VENV) googletest
+	$(call configure,emulated,ON)
+	$(call build,emulated,steppe_tests python_package)
 	$(call run_tests,emulated,ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD="$(SANITIZER_RUNTIME)")
 
-bench: $(BUILD)/release/build.ninja
+bench: $(VENV)
+	$(call configure,release,OFF)
 	$(call build,release,steppe_bench)
-	$(BUILD)/release/bench/steppe_bench --out bench/results/h100.csv $(CASES)
+	$(BUILD)/release/bench/steppe_bench --out $(BENCH_RESULTS) $(CASES)
 
 bench-python: release
 	$(BIN)/python bench/compare.py $(CASES)
 
 # clang-tidy reads kernels as the emulated build does, and the other accelerators' host code as the
 # release build does.
-lint: $(BUILD)/release/build.ninja $(BUILD)/emulated/build.ninja
+lint: $(VENV) googletest
+	$(call configure,release,ON)
+	$(call configure,emulated,ON)
 	$(BIN)/python .ci/check_layers.py
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy --strict python/steppe
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
-	$(call tidy,emulated,'$(CURDIR)/(src|python|tests|bench|examples)/')
+	$(call tidy,emulated,'$(CURDIR)/(src|python|bench|examples)/')
+	$(call tidy,emulated,-checks='$(TEST_CHECKS)' '$(CURDIR)/tests/')
 	$(call tidy,release,'$(CURDIR)/src/exec/(cuda|none)/')
 
 format: $(VENV)
@@ -59,8 +68,14 @@ clean:
 	rm -rf $(BUILD)
 
 # The library and the module, which .venv's Python can then import.
-release: $(BUILD)/release/build.ninja
+release: $(VENV)
+	$(call configure,release,OFF)
 	$(call build,release,python/all)
+
+# Root can have the system's package. Failing that, CMake downloads and compiles it for each build.
+googletest:
+	@-echo '#include <gmock/gmock.h>' | $(CXX) -std=c++20 -E -x c++ - >/dev/null 2>&1 || \
+	  [ $$(id -u) != 0 ] || { apt-get update -qq && apt-get install -qq -y libgmock-dev; }
 
 # The package itself is not installed, which would compile it a second time: a .pth file points to
 # the release build.
@@ -71,13 +86,22 @@ $(VENV): pyproject.toml
 	cd .venv/lib/python*/site-packages && echo $(abspath $(BUILD))/release/python > steppe.pth
 	touch $@
 
-$(BUILD)/emulated/build.ninja: OPTIONS = -DSTEPPE_ACCELERATOR=emulated -DSTEPPE_SHRINK_TILES=ON \
-  -DSTEPPE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-O1 -g1"
+emulated_OPTIONS = -DSTEPPE_ACCELERATOR=emulated -DSTEPPE_SHRINK_TILES=ON -DSTEPPE_SANITIZE=ON \
+  -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-Og -g1"
 
-$(BUILD)/%/build.ninja: $(VENV) Makefile
-	$(BIN)/cmake -S . -B $(@D) -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja --log-level=WARNING \
-	  -DPython_EXECUTABLE=$(BIN)/python -DSTEPPE_BUILD_PYTHON=ON -DSTEPPE_BUILD_TESTS=ON \
-	  -DSTEPPE_BUILD_BENCH=ON $(OPTIONS)
+# The second argument turns the tests on or off. That recompiles nothing.
+configure = $(BIN)/cmake -S . -B $(BUILD)/$(1) -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja \
+  --log-level=WARNING -DPython_EXECUTABLE=$(BIN)/python -DSTEPPE_BUILD_PYTHON=ON \
+  -DSTEPPE_BUILD_BENCH=ON -DSTEPPE_BUILD_TESTS=$(2) $($(1)_OPTIONS)
+
+# Only an H100's results are kept in the tree.
+GPU = $(if $(filter cpu,$(CASES)),,$(shell command -v nvcc >/dev/null && \
+  names=$$(nvidia-smi --query-gpu=name --format=csv,noheader 2>/dev/null) && \
+  echo "$$names" | head -n 1 | tr A-Z a-z | tr -cs 'a-z0-9\n' -))
+BENCH_RESULTS = $(if $(findstring h100,$(GPU)),bench/results/h100.csv,$(BUILD)/$(or $(GPU),cpu).csv)
+
+# The mistakes that would let a test pass and prove nothing.
+TEST_CHECKS = -*,bugprone-branch-clone,bugprone-dangling-handle,bugprone-unused-raii,bugprone-use-after-move,misc-redundant-expression
 
 PRINT_REQUIREMENTS = import tomllib; toml = tomllib.load(open('pyproject.toml', 'rb')); \
   print(*toml['build-system']['requires'], *toml['project']['optional-dependencies']['dev'], sep='\n')
