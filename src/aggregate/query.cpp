@@ -71,8 +71,8 @@ std::vector<Column> resolve_nulls(exec::Call& call, Query& query) {
 }  // namespace
 
 Table run(exec::Call& call, Query query, bool gives_state) {
-  if (query.options.cardinality.value_or(0) < 0) {
-    call.fail<ValueError>("the cardinality is ", *query.options.cardinality, ", below 0");
+  if (int64_t const hint = query.options.cardinality.value_or(0); hint < 0) {
+    call.fail<ValueError>("the cardinality is ", hint, ", below 0");
   }
   if (!gives_state) {
     std::erase_if(query.sources, [](Source const& source) { return source.spec.name.empty(); });
@@ -103,6 +103,7 @@ Table run(exec::Call& call, Query query, bool gives_state) {
           struct_of(call, {{"value", {}}}, {members.back()}, members.back().row_count()));
     } else {
       std::vector<Field> names;
+      names.reserve(parts.size());
       for (Output const& part : parts) names.push_back({std::string(part.field), {}});
       auto const first = std::exchange(next, next + std::ssize(parts));
       columns.push_back(struct_of(call, std::move(names), {first, next}, folded.group_count));

@@ -77,19 +77,20 @@ class Recipe {
   }
 
   [[nodiscard]] Column field(std::string_view name, Type const& type) const {
-    std::optional<Column> const found = field_of(*source_.state, name);
-    bool const fits = found && (found->type().id() == type.id() ||
-                                (type.id() == TypeId::large_binary && is_text(found->type())));
-    if (!fits) reject("'", name, "' of type ", type.to_string());
-    return *found;
+    std::optional<Column> const found =
+        source_.state ? field_of(*source_.state, name) : std::nullopt;
+    if (found && found->type().id() == type.id()) return *found;
+    if (found && type.id() == TypeId::large_binary && is_text(found->type())) return *found;
+    reject("'", name, "' of type ", type.to_string());
   }
 
-  [[nodiscard]] Column const& values() const {
-    if (!source_.values || !accepts(spec_.function, source_.column->type())) {
-      reject("'value' of a type that ", to_string(spec_.function), " takes");
-    }
-    return *source_.values;
+  [[nodiscard]] Column const& checked(std::optional<Column> const& column) const {
+    if (column && source_.column && accepts(spec_.function, source_.column->type())) return *column;
+    reject("'value' of a type that ", to_string(spec_.function), " takes");
   }
+
+  [[nodiscard]] Column const& original() const { return checked(source_.column); }
+  [[nodiscard]] Column const& values() const { return checked(source_.values); }
 
   [[nodiscard]] Conditions valid(Column const& column) const {
     return and_valid(source_.filter, column);
@@ -151,7 +152,7 @@ class Recipe {
 
   Description count_distinct() {
     Conditions const conditions = valid(values());
-    auto [rows, columns] = pass_.members_of(*source_.column, conditions, gives_state_);
+    auto [rows, columns] = pass_.members_of(original(), conditions, gives_state_);
     if (gives_state_) return {.members = std::move(columns)};
     return {{{.type = TypeId::int64, .update = pass_.fold({.present = rows})}}};
   }
@@ -159,11 +160,11 @@ class Recipe {
   Output extreme(Fold fold) {
     Column const& column = values();
     bool const is_logical = spec_.function == Aggregate::any || spec_.function == Aggregate::all;
-    Type const type = is_logical ? TypeId::boolean : source_.column->type();
+    Type const type = is_logical ? TypeId::boolean : original().type();
     bool const is_in_word = !is_text(column.type()) && column.type().byte_width() <= 8;
     if (!is_logical && (!is_in_word || type.id() != column.type().id())) {
       Ranking const ranking = ranking_of(column, fold == Fold::maximum);
-      return pick("value", *source_.column, choose_row(Fold::best_row, valid(column), ranking));
+      return pick("value", original(), choose_row(Fold::best_row, valid(column), ranking));
     }
     Operand const operand = operand_of(column);
     Bitmap const present = pass_.all_of(valid(column));
@@ -185,7 +186,7 @@ class Recipe {
     }
     Output const row = choose_row(Fold::best_row, conditions, ranking);
     if (!gives_state_) return {numbered(row)};
-    return {pick("value", *source_.column, row), numbered(row)};
+    return {pick("value", original(), row), numbered(row)};
   }
 
   /// first and last. A state that does not number its rows relies on their order.
@@ -204,7 +205,7 @@ class Recipe {
                        : source_.skip_nulls ? valid(column)
                                             : source_.filter);
     }
-    Output const value = pick("value", *source_.column, row);
+    Output const value = pick("value", original(), row);
     if (!gives_state_) return {value};
     if (is_numbered) return {value, numbered(row)};
     return {value, {"found", TypeId::boolean, Form::found, row.update, row.witness}};
