@@ -73,7 +73,8 @@ Table filter(Table const& table, Column const& mask, FilterOptions options = {},
 Column filter_indices(Column const& mask, Context const& context = {});
 
 /// The rows of all pieces, in order. Their types must match, or it throws TypeError; metadata comes
-/// from the first. Differing dictionaries keep their values. No pieces at all throws ValueError.
+/// from the first, except that a dictionary field keeps it only if all pieces agree. Differing
+/// dictionaries keep their values. No pieces at all throws ValueError.
 ///
 ///     concatenate([[a, b], [c]]) == [a, b, c]
 Column concatenate(std::span<Column const> columns, ConcatenateOptions options = {},

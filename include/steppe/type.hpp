@@ -114,12 +114,12 @@ struct Field {
 
 /// What some types need beyond their id. Each type reads only its own members.
 struct TypeParameters {
-  std::vector<Field> fields{};  ///< nested types and dictionaries: one for each child
-  std::int32_t size = 0;        ///< fixed_size_binary: bytes; fixed_size_list: elements
-  std::int32_t precision = 0;   ///< decimals
-  std::int32_t scale = 0;       ///< decimals
-  TimeUnit unit{};              ///< time32, time64, timestamp, duration
-  std::string timezone{};       ///< timestamp
+  std::vector<Field> fields{};            ///< nested types and dictionaries: one for each child
+  std::int32_t size = 0;                  ///< fixed_size_binary: bytes; fixed_size_list: elements
+  std::int32_t precision = 0;             ///< decimals
+  std::int32_t scale = 0;                 ///< decimals
+  TimeUnit unit{};                        ///< time32, time64, timestamp, duration
+  std::string timezone{};                 ///< timestamp
   std::vector<std::int8_t> type_codes{};  ///< unions: one for each field
   TypeId index = TypeId::int32;           ///< dictionary
   bool ordered = false;                   ///< dictionary: ordered; map: keys sorted

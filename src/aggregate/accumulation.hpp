@@ -47,7 +47,8 @@ struct Input {
 struct Accumulation {
   keys::Reader reader;
   Input input;
-  int64_t rows_per_team;  ///< below 2^31
+  int64_t stretch_rows;  ///< below 2^31
+  int32_t team_count;
   CacheShape cache;
   keys::Table table;
   Progress* progress;

@@ -1,8 +1,9 @@
 // A team's own table of groups, in its scratch.
 //
-// Keys get *cells* in the order they come, until there are none left. A sparse array of slots leads
-// from a key's hash to its cell, so that states lie dense and probes stay short. Where groups are
-// few, each cell has several *replicas* of its state, so that lanes do not queue for one word.
+// Keys get *cells* in the order they come, until there are none left. Buckets of four entries lead
+// from a key's hash to its cell, so that states lie dense and one load finds nearly every key.
+// Where groups are few, each cell has several *replicas* of its state, so that lanes do not queue
+// for one word.
 #pragma once
 
 #include "aggregate/fold.hpp"
@@ -14,75 +15,86 @@ namespace steppe::aggregate {
 constexpr int most_cache_bytes = tuned(226 << 10, 4 << 10);
 
 struct CacheShape {
-  int cells = 0;  ///< none: there is no cache
-  int slots = 0;  ///< more than cells
+  int cells = 0;    ///< none: there is no cache
+  int buckets = 0;  ///< with more entries than there are cells
   int replicas_log2 = 0;
   int state_words = 0;
 
   [[nodiscard]] STEPPE_PORTABLE int states() const { return cells << replicas_log2; }
 
-  /// The keys and the states.
-  [[nodiscard]] STEPPE_PORTABLE int long_words() const { return cells + states() * state_words; }
-
-  /// With the slots, and the count of cells in use.
+  /// A line for each bucket and one for the count of cells in use, then the keys, then the states.
   [[nodiscard]] STEPPE_PORTABLE int bytes() const {
-    return round_up(8 * long_words() + 4 * (slots + 1), 16);
+    return 16 * (buckets + 1) + round_up(8 * (cells + states() * state_words), 16);
   }
 };
 
 class Cache {
  public:
-  STEPPE_PORTABLE Cache(CacheShape shape, uint64_t* memory) : shape_(shape), memory_(memory) {}
+  STEPPE_PORTABLE Cache(CacheShape shape, exec::Line* memory) : shape_(shape), memory_(memory) {}
 
   template <class Team>
   STEPPE_PORTABLE void clear(Team team) const {
-    team.for_each(shape_.bytes() / 16,
-                  [&](int i) { memset(__builtin_assume_aligned(memory_ + 2 * i, 16), 0, 16); });
+    team.for_each(shape_.bytes() / 16, [&](int i) { memset(memory_ + i, 0, 16); });
+    team.sync();
   }
 
   [[nodiscard]] STEPPE_PORTABLE int cells_in_use() const {
     return lesser(static_cast<int>(exec::peek<exec::InScratch>(taken())), shape_.cells);
   }
 
-  /// Cells count from 1.
+  /// Cells count from 1. The key of cell 0 is `no_key`.
   [[nodiscard]] STEPPE_PORTABLE uint64_t key(int cell) const {
-    return exec::peek<exec::InScratch>(memory_ + cell - 1);
+    return exec::peek<exec::InScratch>(keys() + cell - 1);
   }
 
-  /// The number, from 1, of the replica of `cell` that `lane` uses.
+  /// The replica of `cell` that `lane` uses: above 0, unless `cell` is 0.
   [[nodiscard]] STEPPE_PORTABLE int replica(int cell, int lane) const {
-    return ((cell - 1) << shape_.replicas_log2) + (lane & ((1 << shape_.replicas_log2) - 1)) + 1;
+    return (cell << shape_.replicas_log2) - (lane & ((1 << shape_.replicas_log2) - 1));
   }
 
   [[nodiscard]] STEPPE_PORTABLE State<exec::InScratch> state(int replica, int first_word) const {
-    return {memory_ + shape_.cells + first_word * shape_.states() + replica - 1, shape_.states()};
+    return {keys() + (shape_.cells + first_word * shape_.states() - 1) + replica, shape_.states()};
   }
 
-  /// What `find_or_insert` gives if its first look finds the key, and else 0. It does not branch.
+  /// What `find_or_insert` gives if the key is in its first bucket, and else 0. It does not branch.
   [[nodiscard]] STEPPE_PORTABLE int glance(uint64_t word, int row_bits) const {
-    uint32_t const* const slot = slots() + keys::scaled(hash_of(word, row_bits), shape_.slots);
-    auto const cell = static_cast<int>(exec::peek<exec::InScratch>(slot) & ((1 << cell_bits) - 1));
-    return (key(greater(cell, 1)) ^ word) >> row_bits == 0 ? cell : 0;
+    uint32_t const hash = hash_of(word, row_bits);
+    exec::Line const bucket = exec::peek_line(memory_ + keys::scaled(hash, shape_.buckets));
+    uint32_t const tag = tag_of(hash);
+    uint32_t const closest = lesser(lesser(bucket.words[0] ^ tag, bucket.words[1] ^ tag),
+                                    lesser(bucket.words[2] ^ tag, bucket.words[3] ^ tag));
+    int const cell = closest >> cell_bits == 0 ? static_cast<int>(closest) : 0;
+    return (key(cell) ^ word) >> row_bits == 0 ? cell : 0;
   }
 
   /// The cell whose key has the hash of `word`, above `row_bits`. If there is none it gives `word`
   /// a free one, or returns 0.
   [[nodiscard]] STEPPE_PORTABLE int find_or_insert(uint64_t word, int row_bits) const {
     uint32_t hash = hash_of(word, row_bits);
-    uint32_t const tag = hash << cell_bits | 1U << 31;
+    uint32_t const tag = tag_of(hash);
     int cell = -1;
     while (cell < 0) {
-      uint32_t* const slot = slots() + keys::scaled(hash, shape_.slots);
-      uint32_t const entry = exec::peek<exec::InScratch>(slot);
-      // An entry that is only a tag is about to get its cell, so the loop looks at it again.
-      auto const candidate = static_cast<int>(entry ^ tag);
-      if (entry == 0) {
-        cell = insert(slot, tag, word);
-      } else if (candidate >> cell_bits == 0 && candidate != 0 &&
-                 (key(candidate) ^ word) >> row_bits == 0) {
-        cell = candidate;
-      } else if (candidate != 0) {
+      exec::Line* const line = memory_ + keys::scaled(hash, shape_.buckets);
+      exec::Line const bucket = exec::peek_line(line);
+      // A bucket fills from its start. An entry that is only a tag is about to get its cell.
+      int used = 0;
+      bool must_wait = false;
+      STEPPE_UNROLL
+      for (uint32_t const entry : bucket.words) {
+        used += entry != 0;
+        must_wait |= entry == tag;
+        auto const candidate = static_cast<int>(entry ^ tag);
+        if (candidate >> cell_bits == 0 && candidate != 0 &&
+            (key(candidate) ^ word) >> row_bits == 0) {
+          cell = candidate;
+        }
+      }
+      if (cell >= 0 || must_wait) continue;
+      if (used < 4) {
+        cell = insert(line->words + used, tag, word);
+      } else {
         hash = hash * 0x2c9277b5U + 0xac564b05U;
+        if (cells_in_use() == shape_.cells) cell = 0;
       }
     }
     return cell;
@@ -91,30 +103,35 @@ class Cache {
  private:
   static constexpr int cell_bits = 16;
 
+  /// An entry that was claimed when no cell was left. It has no key's tag.
+  static constexpr uint32_t spoilt = 1;
+
   /// From the low bits, since the keys of a partition share the top ones.
   STEPPE_PORTABLE static uint32_t hash_of(uint64_t word, int row_bits) {
     return static_cast<uint32_t>(word >> row_bits) * 0x9e3779b1U;
   }
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t* slots() const {
-    return reinterpret_cast<uint32_t*>(memory_ + shape_.long_words());
+  STEPPE_PORTABLE static uint32_t tag_of(uint32_t hash) { return hash << cell_bits | 1U << 31; }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t* taken() const { return memory_[shape_.buckets].words; }
+
+  [[nodiscard]] STEPPE_PORTABLE uint64_t* keys() const {
+    return reinterpret_cast<uint64_t*>(memory_ + shape_.buckets + 1);
   }
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t* taken() const { return slots() + shape_.slots; }
-
-  /// The new cell, 0 if there is none left, or -1 if another lane took the slot first.
-  STEPPE_PORTABLE int insert(uint32_t* slot, uint32_t tag, uint64_t word) const {
+  /// The new cell, 0 if there is none left, or -1 if another lane took the entry first.
+  STEPPE_PORTABLE int insert(uint32_t* entry, uint32_t tag, uint64_t word) const {
     if (cells_in_use() == shape_.cells) return 0;
-    if (exec::atomic_cas<exec::InScratch>(slot, 0, tag) != 0) return -1;
+    if (exec::atomic_cas<exec::InScratch>(entry, 0, tag) != 0) return -1;
     int cell = static_cast<int>(exec::atomic_add<exec::InScratch>(taken(), 1)) + 1;
     if (cell > shape_.cells) cell = 0;
-    if (cell != 0) exec::publish(memory_ + cell - 1, word);
-    exec::publish(slot, cell != 0 ? tag | cell : 0);
+    if (cell != 0) exec::publish(keys() + cell - 1, word);
+    exec::publish(entry, cell != 0 ? tag | cell : spoilt);
     return cell;
   }
 
   CacheShape shape_;
-  uint64_t* memory_;
+  exec::Line* memory_;
 };
 
 }  // namespace steppe::aggregate

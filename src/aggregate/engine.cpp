@@ -75,16 +75,35 @@ struct Program {
   }
 };
 
+/// A table of up to this size is cleared while the sample is taken, and its groups are moved out
+/// before the host knows their number. Each saves 4 µs on an H100.
+constexpr int64_t small_table_bytes = tuned(1 << 20, 1024);
+
+Buffer zeroed(exec::Call const& call, int64_t bytes) {
+  Buffer buffer = call.allocate(bytes);
+  exec::clear(call, buffer);
+  return buffer;
+}
+
+Groups allocate_groups(exec::Call const& call, int64_t count, int state_words) {
+  auto words = call.allocate_all(std::vector<int64_t>(state_words + 1, 8 * count));
+  Buffer keys = std::move(words.back());
+  words.pop_back();
+  return {count, std::move(keys), std::move(words)};
+}
+
 /// One pass over the input with one table.
 class Attempt {
  public:
-  Attempt(exec::Call const& call, Workload const& workload) : call_(call), workload_(workload) {
+  /// `ready` is zeroed memory for the table, if it is large enough.
+  Attempt(exec::Call const& call, Workload const& workload, Buffer ready)
+      : call_(call), workload_(workload) {
     int const stride = table_stride(workload.state_words);
     int64_t const capacity = table_capacity(workload.groups, workload.state_words);
-    storage_ = call.allocate(8 * capacity * stride + int64_t{sizeof(Progress)});
+    int64_t const bytes = 8 * capacity * stride + int64_t{sizeof(Progress)};
+    storage_ = bytes <= ready.size() ? std::move(ready) : zeroed(call, bytes);
     table_ = {exec::writable<uint64_t>(storage_), static_cast<uint32_t>(capacity), stride};
     progress_ = reinterpret_cast<Progress*>(table_.slots + capacity * stride);
-    exec::clear(call, storage_);
   }
 
   /// Returns the trouble, if any.
@@ -104,7 +123,8 @@ class Attempt {
     (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
         call_, {reader,
                 moved ? moved->input : given,
-                setup.rows_per_team,
+                setup.stretch_rows,
+                static_cast<int32_t>(divide_up(given.row_count, setup.stretch_rows)),
                 setup.cache,
                 table_,
                 progress_,
@@ -114,13 +134,24 @@ class Attempt {
                 {call_, by_row, by_row_storage},
                 report.words(),
                 report.counters()});
+    if (storage_.size() <= small_table_bytes) emitted_ = emit(table_.capacity);
     report.wait_for(2);
     group_count_ = report[0];
     return static_cast<uint32_t>(report[1]);
   }
 
-  [[nodiscard]] Groups emit() const {
-    Groups groups = allocate(call_, group_count_, workload_.state_words);
+  /// After an `accumulate` with no trouble.
+  [[nodiscard]] Groups groups() {
+    if (!emitted_) return emit(group_count_);
+    emitted_->count = group_count_;
+    emitted_->keys = emitted_->keys.slice(0, 8 * group_count_);
+    for (Buffer& words : emitted_->words) words = words.slice(0, 8 * group_count_);
+    return std::move(*emitted_);
+  }
+
+ private:
+  [[nodiscard]] Groups emit(int64_t room) const {
+    Groups groups = allocate_groups(call_, room, workload_.state_words);
     std::vector<uint64_t*> words{exec::writable<uint64_t>(groups.keys)};
     for (Buffer const& buffer : groups.words) words.push_back(exec::writable<uint64_t>(buffer));
     Buffer storage;
@@ -130,35 +161,41 @@ class Attempt {
     return groups;
   }
 
-  static Groups allocate(exec::Call const& call, int64_t count, int state_words) {
-    auto words = call.allocate_all(std::vector<int64_t>(state_words + 1, 8 * count));
-    Buffer keys = std::move(words.back());
-    words.pop_back();
-    return {count, std::move(keys), std::move(words)};
-  }
-
- private:
   exec::Call const& call_;
   Workload const& workload_;
   Buffer storage_;
   keys::Table table_{};
   Progress* progress_;
   int64_t group_count_ = 0;
+  std::optional<Groups> emitted_;
 };
+
+/// Reads no more of the keys than the sample leaves in doubt.
+int64_t estimate_groups(exec::Call& call, keys::Keys& keys, Bitmap where,
+                        keys::Sample const& sample) {
+  if (sample.distinct) return *sample.distinct;
+  constexpr int64_t least_extrapolated_rows = tuned(4 << 20, 20'000);
+  bool const looks_even =
+      sample.hot_share == 0 && sample.repeat_share == 0 && sample.live_share > 0.25;
+  return looks_even && keys.row_count() >= least_extrapolated_rows
+             ? keys::extrapolate_distinct(call, keys, where, sample.live_share)
+             : keys::estimate_distinct(call, keys, where);
+}
 
 }  // namespace
 
 Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
   Program const program(request.updates);
   int64_t const rows = keys.row_count();
-  if (rows == 0) return Attempt::allocate(call, 0, program.state_words);
+  if (rows == 0) return allocate_groups(call, 0, program.state_words);
 
   Workload workload{rows, request.cardinality.value_or(1), {}, program.steps, program.state_words,
                     keys};
+  Buffer ready;
   if (!request.cardinality && keys.reader().part_count > 0) {
-    workload.sample = keys::sample_keys(call, keys, request.where);
-    auto const sampled = workload.sample->distinct;
-    workload.groups = sampled ? *sampled : keys::estimate_distinct(call, keys, request.where);
+    workload.sample = keys::sample_keys(call, keys, request.where,
+                                        [&] { ready = zeroed(call, small_table_bytes); });
+    workload.groups = estimate_groups(call, keys, request.where, *workload.sample);
   }
   workload.groups = std::clamp<int64_t>(workload.groups, 1, std::min(rows, most_groups));
 
@@ -166,10 +203,10 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
   while (true) {
     uint32_t trouble = 0;
     {
-      Attempt attempt(call, workload);
-      trouble = attempt.accumulate(request.forced_plan.value_or(choose_plan(call, workload)),
+      Attempt attempt(call, workload, std::exchange(ready, {}));
+      trouble = attempt.accumulate(request.forced_plan.value_or(choose_plan(workload)),
                                    request.where, program.by_row);
-      if (trouble == 0) return attempt.emit();
+      if (trouble == 0) return attempt.groups();
     }
     if (trouble != Progress::table_is_full) {
       keys.recover(trouble & ~Progress::table_is_full);

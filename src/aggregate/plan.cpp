@@ -3,41 +3,36 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
+#include <limits>
 
 #include "aggregate/partition.hpp"
 
 namespace steppe::aggregate {
 namespace {
 
-double knob(char const* n, double d) {
-  auto* v = getenv(n);
-  return v ? atof(v) : d;
-}
-
 /// What a table can count on keeping in the last-level cache of an H100.
 constexpr double cached_table_bytes = tuned(24 << 20, 4 << 10);
 
-/// With the cache full, a probe for a missing key looks at under three slots.
-constexpr double least_slots_per_cell = 1.55;
+/// With the cache full, one key in sixteen has overflowed its bucket.
+constexpr double least_entries_per_cell = 1.55;
 
 int cell_bytes(int state_words) { return 8 + 8 * state_words; }
 
 int most_cells(int state_words) {
-  return static_cast<int>((most_cache_bytes - 32) /
-                          (cell_bytes(state_words) + 4 * least_slots_per_cell));
+  return static_cast<int>((most_cache_bytes - 48) /
+                          (cell_bytes(state_words) + 4 * least_entries_per_cell));
 }
 
-/// A cache for `groups`, or as many as fit. Room to spare goes to slots and then to replicas, but
+/// A cache for `groups`, or as many as fit. Room to spare goes to buckets and then to replicas, but
 /// not all of it: a GPU needs some to hold its loads.
 CacheShape cache_for(int64_t groups, Workload const& workload, bool has_lanes) {
   int const words = workload.state_words;
   CacheShape shape{.cells = static_cast<int>(std::min<int64_t>(groups, most_cells(words))),
                    .state_words = words};
   if (shape.cells == 0) return shape;
-  int const room = (most_cache_bytes - 32 - shape.cells * cell_bytes(words)) / 4;
-  shape.slots =
-      std::min(room, std::max(4 * shape.cells, std::min(32 * shape.cells, most_cache_bytes / 32)));
+  int const room = (most_cache_bytes - 32 - shape.cells * cell_bytes(words)) / 16;
+  shape.buckets =
+      std::min(room, std::max(shape.cells, std::min(4 * shape.cells, most_cache_bytes / 64)));
   int const roomy_bytes = most_cache_bytes / (workload.keys.reader().is_hashed() ? 3 : 1) * 7 / 8;
   constexpr int most_states = tuned(8192, 256);
   constexpr int most_replicas_log2 = tuned(10, 6);
@@ -74,13 +69,11 @@ int table_stride(int state_words) {
 int64_t table_capacity(int64_t groups, int state_words) {
   // A small table is cheap to make sparse, and then forgives a low estimate.
   auto const roomy = static_cast<int64_t>(cached_table_bytes / 2 / 8 / table_stride(state_words));
-  int64_t const wanted = std::max(static_cast<int64_t>(groups * knob("LOAD", 1.75)),
-                                  std::min(4 * groups + tuned(4096, 4), roomy));
+  int64_t const wanted = std::max(groups * 7 / 4, std::min(4 * groups + tuned(4096, 4), roomy));
   return std::clamp<int64_t>(wanted, 2, std::numeric_limits<int32_t>::max());
 }
 
-Plan choose_plan(exec::Call const& call, Workload const& workload) {
-  if (auto* v = getenv("PLAN")) return static_cast<Plan>(atoi(v));
+Plan choose_plan(Workload const& workload) {
   auto const groups = static_cast<double>(workload.groups);
   double const cells = most_cells(workload.state_words);
   if (groups <= cells) return Plan::cached;
@@ -102,21 +95,21 @@ Plan choose_plan(exec::Call const& call, Workload const& workload) {
       groups * 1.2 <= cells * (1 << most_partitions_log2) && groups * 3 <= rows;
   double const partitioned_ps =
       moving_ps + (fits_caches ? 2 * groups / rows : 1) * table_ps(workload, 1);
-  (void)call;
-  if (partitioned_ps < direct_ps)
+  // Partitioned rows would also be compared with their groups' keys by random reads.
+  double const comparing_ps = workload.keys.reader().is_hashed() ? 90 : 0;
+  if (partitioned_ps + comparing_ps < direct_ps)
     return fits_caches ? Plan::partitioned_cached : Plan::partitioned_global;
-  return miss_share > 0.9 && sample.repeat_share < 0.5 ? Plan::global : Plan::cached;
+  return miss_share > 0.7 && sample.repeat_share < 0.5 ? Plan::global : Plan::cached;
 }
 
 Setup set_up(exec::Call const& call, Workload const& workload, Plan plan) {
   bool const has_lanes = !call.device().is_host();
   int64_t const share = divide_up(workload.row_count, call.driver().processor_count());
-  // Teams that cache stay long, as each must flush. The others pass through the rows together.
-  int64_t const long_stretch = std::clamp<int64_t>(round_up(share, 128), tuned(4096, 1), 1 << 30);
-  int64_t const short_stretch =
-      std::min<int64_t>(long_stretch, tuned(16384, 200) * knob("STRETCH", 1));
   // One hot key would queue all its rows for one word of the table, so a few cells stay for such.
   bool const may_be_hot = !workload.sample || workload.sample->hot_share > 0;
+  // Teams that cache stay long, as each must flush. The others pass through the rows together.
+  int64_t const long_stretch = std::clamp<int64_t>(round_up(share, 256), tuned(4096, 1), 1 << 30);
+  int64_t const short_stretch = std::min<int64_t>(long_stretch, tuned(12288, 200));
   CacheShape const for_hot_keys = cache_for(may_be_hot ? tuned(256, 2) : 0, workload, has_lanes);
 
   switch (plan) {

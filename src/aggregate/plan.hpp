@@ -21,14 +21,14 @@ struct Workload {
 struct Setup {
   int partitions_log2;  ///< 0: no partitioning
   CacheShape cache;
-  int64_t rows_per_team;
+  int64_t stretch_rows;
 };
 
 /// The table's slots, and the words of each.
 int64_t table_capacity(int64_t groups, int state_words);
 int table_stride(int state_words);
 
-Plan choose_plan(exec::Call const& call, Workload const& workload);
+Plan choose_plan(Workload const& workload);
 
 Setup set_up(exec::Call const& call, Workload const& workload, Plan plan);
 

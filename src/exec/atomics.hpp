@@ -31,6 +31,19 @@ STEPPE_PORTABLE T peek(T const* word) {
 #endif
 }
 
+/// Four words of scratch at once, each as by `peek`.
+STEPPE_PORTABLE Line peek_line(Line const* line) {
+#ifdef __CUDA_ARCH__
+  Line seen;
+  asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(seen.words[0]), "=r"(seen.words[1]), "=r"(seen.words[2]), "=r"(seen.words[3])
+               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(line))));
+  return seen;
+#else
+  return *line;
+#endif
+}
+
 /// Two neighbouring words of global memory, aligned to 16 bytes, in one request.
 struct Pair {
   uint64_t first;
@@ -105,7 +118,7 @@ STEPPE_PORTABLE void atomic_or(uint32_t* word, uint32_t bits) {
 template <class T>
 STEPPE_PORTABLE void publish(T* word, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  __threadfence_block();
+  asm volatile("fence.acq_rel.cta;" ::: "memory");
   atomicExch(reinterpret_cast<detail::Raw<T>*>(word), detail::Raw<T>(value));
 #else
   *word = value;

@@ -38,8 +38,9 @@ struct Batch {
 
   int64_t first;
   uint32_t stride;
-  int lane = 0;  ///< differs among the batches that a team works on at one time
+  int lane = 0;  ///< consecutive among the batches that a team works on at once
   bool is_empty = false;
+  int ahead = 0;  ///< on a GPU, the rows to this lane's next batch
 
   [[nodiscard]] STEPPE_PORTABLE bool has(int k) const { return k == 0 ? !is_empty : stride != 0; }
   [[nodiscard]] STEPPE_PORTABLE int64_t row(int k) const { return first + k * stride; }
@@ -49,7 +50,7 @@ struct Batch {
   [[nodiscard]] STEPPE_PORTABLE Batch anew() const {
     auto const low = static_cast<uint32_t>(opaque(static_cast<int>(first)));
     return {first >> 32 << 32 | low, static_cast<uint32_t>(opaque(static_cast<int>(stride))), lane,
-            is_empty};
+            is_empty, ahead};
   }
 
   template <class Visit>
@@ -122,6 +123,8 @@ struct Batch {
   STEPPE_PORTABLE void load(void const* values, int width, Of<uint64_t>& bits) const {
     with_word_of(width, [&]<class T>(T) {
       T const* const mine = opaque(static_cast<T const*>(values) + first);
+      // A warp's batches are side by side, and each lane asks for an equal part of the next.
+      if (ahead != 0) prefetch(mine + ahead + lane % 32U * (Size - 1));
       each([&](int k) { bits[k] = Size > 1 ? load_once(mine + k * stride) : exec::load(mine); });
     });
   }
@@ -150,8 +153,8 @@ STEPPE_PORTABLE void for_each_batch(Team team, int64_t begin, int64_t end, Visit
   team.for_each(round_up(batches, stride), [&](int item) {
     bool const is_whole = item < whole_batches;
     int const skipped = (is_whole ? item & -stride : whole_batches) * (size - 1);
-    visit(Batch<size>{begin + lesser(item + skipped, count - 1), is_whole ? stride : 0U,
-                      item & (Team::lanes - 1), item >= batches});
+    visit(Batch<size>{begin + lesser(item + skipped, count - 1), is_whole ? stride : 0U, item,
+                      item >= batches, stride == 1 ? 0 : Team::lanes * size});
   });
 }
 

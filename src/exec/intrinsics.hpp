@@ -151,6 +151,13 @@ STEPPE_PORTABLE void store(T* address, T value) {
 #endif
 }
 
+/// Starts a GPU fetching global memory into its cache. The address need not be valid.
+STEPPE_PORTABLE void prefetch([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Sets the bits of `*word` under `mask` to those of `bits`, while other teams set the others.
 STEPPE_PORTABLE void atomic_write_bits(uint32_t* word, uint32_t bits, uint32_t mask) {
 #ifdef __CUDA_ARCH__

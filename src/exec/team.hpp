@@ -56,8 +56,8 @@ class SerialTeam {
   }
 
   /// `use(i, fetch(i))` for each i, with up to `InFlight` fetches issued by a lane before its first
-  /// use. An item may be fetched more than once. A fetch should only load, and not branch: any
-  /// arithmetic on what it loads would stall the next.
+  /// use. An item may be fetched again after its use, so a phase must not update in place. A fetch
+  /// should only load, and not branch: any arithmetic on what it loads would stall the next.
   template <int InFlight, class Fetch, class Use>
   STEPPE_PORTABLE void for_each(int count, Fetch fetch, Use use) const {
     for (int i = 0; i < count; ++i) use(i, fetch(i));

@@ -44,6 +44,7 @@ struct FillRegisters {
   uint64_t ignored_hash;
   int64_t row_count;
   int team_count;
+  int one_tile_in;
   uint32_t* registers;  ///< zeroed, with one more for the trouble
   int64_t* posted;
   uint32_t* counter;
@@ -53,7 +54,8 @@ struct FillRegisters {
     team.for_each(register_count, [&](int r) { scratch.registers[r] = 0; });
     team.sync();
     uint32_t trouble = 0;
-    for (int64_t first = number * tile_rows; first < row_count; first += team_count * tile_rows) {
+    int64_t const step = tile_rows * one_tile_in;
+    for (int64_t first = number * step; first < row_count; first += team_count * step) {
       exec::for_each_batch<per_lane>(team, first, lesser(first + tile_rows, row_count),
                                      [&](auto rows) { add(rows, scratch, trouble); });
     }
@@ -118,21 +120,23 @@ double estimate_from(int64_t empty, int64_t sum) {
   return register_count / (2 * std::numbers::ln2 * mean);
 }
 
-int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_hash) {
+int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_hash,
+                 int one_tile_in = 1) {
   int64_t const row_count = keys.row_count();
   if (row_count == 0) return 0;
-  // A team should have more rows to read than registers to merge.
-  auto const team_count = static_cast<int>(lesser<int64_t>(
-      divide_up(row_count, tuned(2 * register_count, 600)), call.driver().processor_count()));
+  // A team should have as many rows to read as registers to merge.
+  auto const team_count = static_cast<int>(
+      lesser<int64_t>(divide_up(row_count, one_tile_in * tuned(register_count, 600)),
+                      call.driver().processor_count()));
   Buffer const registers = call.allocate((register_count + 1) * int64_t{sizeof(uint32_t)});
   while (true) {
     exec::clear(call, registers);
     exec::Mailbox mailbox(call, posted_count);
     auto const fill = [&]<bool IsHashed> {
       exec::launch(call, {team_count, row_count * keys.row_bytes()},
-                   FillRegisters<IsHashed>{keys.reader(), where, ignored_hash, row_count,
-                                           team_count, exec::writable<uint32_t>(registers),
-                                           mailbox.words(), mailbox.counters()});
+                   FillRegisters<IsHashed>{
+                       keys.reader(), where, ignored_hash, row_count, team_count, one_tile_in,
+                       exec::writable<uint32_t>(registers), mailbox.words(), mailbox.counters()});
     };
     keys.reader().is_hashed() ? fill.template operator()<true>()
                               : fill.template operator()<false>();
@@ -149,6 +153,19 @@ int64_t estimate(exec::Call& call, Keys& keys, Bitmap where, uint64_t ignored_ha
 
 int64_t estimate_distinct(exec::Call& call, Keys& keys, Bitmap where) {
   return estimate(call, keys, where, no_key);
+}
+
+int64_t extrapolate_distinct(exec::Call& call, Keys& keys, Bitmap where, double live_share) {
+  constexpr int one_tile_in = 8;
+  double const rows = static_cast<double>(keys.row_count()) * live_share;
+  // Erring upward by the sketch's error costs a little room; erring downward may cost a pass.
+  double const seen = 1.01 * static_cast<double>(estimate(call, keys, where, no_key, one_tile_in));
+  auto const met = [](double key_count, double draws) {
+    return -key_count * std::expm1(-draws / key_count);
+  };
+  double key_count = greater(seen, 1.0);
+  while (met(key_count, rows / one_tile_in) < seen && key_count < 100 * rows) key_count *= 1.02;
+  return std::llround(met(key_count, rows));
 }
 
 }  // namespace keys

@@ -103,17 +103,19 @@ struct DrawRows {
 
 }  // namespace
 
-Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where) {
+Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where,
+                   std::function<void()> const& meanwhile) {
   if (keys.row_count() < int64_t{2} * draws) return {.distinct = keys.row_count()};
   exec::Mailbox tallies(call, tally_count);
   exec::launch(call, {1, 0},
                DrawRows{keys.reader(), where,
                         static_cast<uint32_t>(std::min(keys.row_count(), most_rows) / draws),
                         tallies.words()});
+  meanwhile();
   tallies.wait_for(tally_count);
   if (tallies[reserved_words] + tallies[long_texts] != 0) {
     keys.recover(tallies[long_texts] != 0 ? long_text : reserved_word);
-    return sample_keys(call, keys, where);
+    return sample_keys(call, keys, where, [] {});
   }
 
   double const drawn = std::max(static_cast<double>(tallies[live]), 1.0);

@@ -1,6 +1,7 @@
 // What a few thousand scattered rows say about a key, in one small launch and one wait.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "keys/keys.hpp"
@@ -18,7 +19,9 @@ struct Sample {
   std::optional<int64_t> distinct{};
 };
 
-/// Samples the rows that are set in `where`. It may `recover` the keys.
-Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where);
+/// Samples the rows that are set in `where`. It may `recover` the keys. `meanwhile` may be called,
+/// once, to enqueue work that does not depend on the sample while that is taken.
+Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where,
+                   std::function<void()> const& meanwhile);
 
 }  // namespace steppe::keys

@@ -59,7 +59,8 @@ struct Hardware {
 void enqueue(int device_index, Stream stream, int64_t tiles, emulated::Program const& program);
 
 template <class Kernel>
-void launch(int device_index, Stream stream, int64_t tiles, int unused_scratch, Kernel const& kernel) {
+void launch(int device_index, Stream stream, int64_t tiles, int unused_scratch,
+            Kernel const& kernel) {
   using Scratch = typename Kernel::Scratch;
   static_assert(std::is_trivially_copyable_v<Kernel>, "a GPU receives a kernel as bytes");
   static_assert(Kernel::shape.lanes <= emulated::max_lanes);
@@ -72,7 +73,8 @@ void launch(int device_index, Stream stream, int64_t tiles, int unused_scratch, 
     auto& shared = *static_cast<SharedMemory*>(memory);
     kernel(BlockTeam<Hardware, Kernel::shape.lanes>(shared.exchange), tile, shared.scratch);
   };
-  enqueue(device_index, stream, tiles, {Kernel::shape.lanes, sizeof(SharedMemory) - unused_scratch, run_lane});
+  enqueue(device_index, stream, tiles,
+          {Kernel::shape.lanes, sizeof(SharedMemory) - unused_scratch, run_lane});
 }
 
 }  // namespace steppe::exec::accelerator
