@@ -167,6 +167,33 @@ TEST_P(GroupBySteps, ReadsVersionOne) {
             "[b]");
 }
 
+TEST_P(GroupBySteps, AVarianceCountsBeyond32Bits) {
+  int64_t const count = (int64_t{1} << 32) + 3;
+  EXPECT_EQ(final_of("steppe:1:variance:none:1:raise:x",
+                     {{"count", column_of<int64_t>(context, {count})},
+                      {"mean", column_of<double>(context, {5})},
+                      {"squared_deviations", column_of<double>(context, {2.0 * (count - 1)})}}),
+            "[2]");
+}
+
+TEST_P(GroupBySteps, TotalsAreBoundedByWholeBytes) {
+  auto const of_integers = [&](std::string const& total) {
+    return final_of("steppe:1:sum:int64:0:null:x", {{"total", strings_of(context, {total})}});
+  };
+  EXPECT_EQ(of_integers(std::string(15, '\xff') + '\0'), "[null]");  // 2^120 - 1
+  EXPECT_EQ(of_integers(std::string(15, '\0') + '\xff'), "[null]");  // -2^120
+  EXPECT_THROW(of_integers(std::string(15, '\0') + '\1'), ValueError);
+
+  auto const of_floats = [&](std::string const& total) {
+    return final_of("steppe:1:sum:exact:0:raise:x",
+                    {{"total", strings_of(context, {total})},
+                     {"exponent", column_of<int>(context, {-1075})},
+                     {"nonfinite", column_of<double>(context, {0})}});
+  };
+  EXPECT_NO_THROW(of_floats(std::string(1, '\0') + '\1'));
+  EXPECT_THROW(of_floats("\2"), ValueError);
+}
+
 TEST_P(GroupBySteps, WritesVersionOne) {
   Table const state = group_by_partial(
       mixed_table(context, 6, 5, 2), {"k"},
@@ -233,6 +260,44 @@ TEST_P(GroupBySteps, AnAggregatorRefusesWhatDoesNotFitAndCarriesOn) {
   EXPECT_THROW(totals.merge(batch), ValueError);
   totals.add(batch);
   EXPECT_EQ(readable(totals.result()["v_sum"]), "[6]");
+}
+
+TEST_P(GroupBySteps, AnAggregatorTakesOrderedDictionariesThatConflict) {
+  auto const batch = [&](std::string const& low, std::string const& high) {
+    ColumnData keys = column_of<int8_t>(context, {0, 1}).data();
+    keys.type = {TypeId::dictionary,
+                 {.fields = {{"", TypeId::string}}, .index = TypeId::int8, .ordered = true}};
+    keys.children = {strings_of(context, {low, high})};
+    return Table({{"k", Column(keys)}, {"v", column_of<int>(context, {1, 10})}});
+  };
+  Aggregator totals({"k"}, {{"v", sum}, {"v", count_distinct}}, {.ordered = true}, context);
+  totals.add(batch("a", "b"));
+  totals.add(batch("b", "a"));
+  EXPECT_EQ(readable(totals.result()["v_sum"]), "[11, 11]");
+
+  totals.add(batch("a", "b"));
+  Table const result = group_by_final(totals.state(), {.ordered = true}, context);
+  EXPECT_EQ(readable(result["k"]), "[a, b]");
+  EXPECT_EQ(readable(result["v_sum"]), "[12, 21]");
+  EXPECT_EQ(readable(result["v_count_distinct"]), "[2, 2]");
+}
+
+TEST_P(GroupBySteps, AnAggregatorThatResumesMustKnowWhereItsRowsBelong) {
+  Table const table({{"v", column_of<int>(context, {5, 6, 7, 1})}});
+  auto const resumed = [&](Aggregate function, GroupByOptions const& options) {
+    Aggregator before({}, {{"v", function}}, {}, context);
+    before.add(table.slice(0, 3));
+    Aggregator after({}, {{"v", function}}, options, context);
+    after.merge(before.state());
+    after.add(table.slice(3, 1));
+    return readable(after.result().columns()[0]);
+  };
+  for (Aggregate const function : {first, last, arg_min, arg_max}) {
+    EXPECT_THAT([&] { resumed(function, {}); }, Raises<ValueError>("first_row"));
+  }
+  EXPECT_EQ(resumed(last, {.first_row = 3}), "[1]");
+  EXPECT_EQ(resumed(arg_min, {.first_row = 3}), "[3]");
+  EXPECT_EQ(resumed(sum, {}), "[19]");
 }
 
 TEST_P(GroupBySteps, AStateDoesNotKeepTheDataOfItsInputsViews) {

@@ -140,9 +140,13 @@ class Aggregator {
   Aggregator(std::vector<std::string> keys, std::vector<Aggregation> aggregations,
              GroupByOptions options = {}, Context context = {});
 
+  /// `first`, `last`, `arg_min` and `arg_max` need the numbers of rows. With any of them, adding
+  /// after a `merge` throws ValueError unless `options.first_row` says where the new rows belong.
   void add(Table const& batch);
 
   /// Takes in the `state` of another aggregator, or of `group_by_partial` with a `first_row`.
+  /// The range of its row numbers must not overlap any other, merged or added, or else `first`,
+  /// `last`, `arg_min` and `arg_max` may choose the wrong row.
   void merge(Table const& state);
 
   /// The state, and the result, of all so far; more may follow. With nothing yet, not even an empty
@@ -160,6 +164,8 @@ class Aggregator {
   Context context_;
   std::vector<Table> states_;
   std::int64_t unmerged_rows_ = 0;
+  std::int64_t added_rows_ = 0;
+  bool has_merged_ = false;
 };
 
 }  // namespace steppe

@@ -5,9 +5,9 @@
 
 #include "exec/call.hpp"
 #include "exec/portable.hpp"
+#include "select/concatenate.hpp"
 #include "select/widening.hpp"
 #include "steppe/group_by.hpp"
-#include "steppe/select.hpp"
 
 namespace steppe {
 namespace {
@@ -20,7 +20,20 @@ constexpr int64_t least_merged_rows = tuned(1 << 14, 32);
 
 Table joined(std::vector<Table> const& states, Context const& context) {
   if (states.empty()) throw ValueError("Aggregator: nothing has been added yet");
-  return states.size() == 1 ? states[0] : concatenate(states, {}, context);
+  if (states.size() == 1) return states[0];
+  std::vector<Column> pieces;
+  pieces.reserve(states.size());
+  for (Table const& state : states) pieces.push_back(state.rows());
+  // No aggregation reads the order of a dictionary, so a conflict is no reason to lose the batches.
+  exec::Call call("Aggregator", context, states[0].device());
+  return states[0].with_rows(
+      select::concatenate(call, pieces, /*may_widen=*/true, select::OrderConflict::ignore));
+}
+
+bool needs_row_numbers(Aggregation const& aggregation) {
+  Aggregate const function = aggregation.function;
+  return function == Aggregate::first || function == Aggregate::last ||
+         function == Aggregate::arg_min || function == Aggregate::arg_max;
 }
 
 }  // namespace
@@ -37,16 +50,23 @@ Aggregator::Aggregator(std::vector<std::string> keys, std::vector<Aggregation> a
   if (is_column(options_) || std::ranges::any_of(aggregations_, is_column)) {
     throw ValueError("Aggregator: a mask must be the name of a column of each batch");
   }
-  options_.first_row = options_.first_row.value_or(0);
 }
 
 void Aggregator::add(Table const& batch) {
-  keep(group_by_partial(batch, keys_, aggregations_, options_, context_));
-  options_.first_row = options_.first_row.value_or(0) + batch.row_count();
+  if (has_merged_ && !options_.first_row && std::ranges::any_of(aggregations_, needs_row_numbers)) {
+    throw ValueError(
+        "Aggregator: to add after a merge, give a first_row that keeps the new rows apart from the "
+        "merged ones; first, last, arg_min and arg_max depend on the numbers of rows");
+  }
+  GroupByOptions options = options_;
+  options.first_row = options_.first_row.value_or(0) + added_rows_;
+  keep(group_by_partial(batch, keys_, aggregations_, options, context_));
+  added_rows_ += batch.row_count();
 }
 
 void Aggregator::merge(Table const& state) {
   keep(group_by_merge(state, merge_options(), context_));
+  has_merged_ = true;
 }
 
 Table Aggregator::state() const {
