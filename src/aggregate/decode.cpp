@@ -3,16 +3,12 @@
 #include <map>
 
 #include "aggregate/prepare.hpp"
+#include "aggregate/spec.hpp"
 #include "exec/clear.hpp"
 #include "select/encoded.hpp"
 
 namespace steppe::aggregate {
 namespace {
-
-bool is_encoded(Column const& column) {
-  Layout const layout = column.type().layout();
-  return layout == Layout::dictionary || layout == Layout::run_end;
-}
 
 bool is_union(Column const& column) {
   Layout const layout = column.type().layout();
@@ -20,7 +16,7 @@ bool is_union(Column const& column) {
 }
 
 bool hides_nulls(Column const& column) {
-  if (!is_encoded(column)) return !column.type().has_validity();
+  if (!wraps_values(column.type())) return !column.type().has_validity();
   Column const& values = column.data().children.back();
   return values.may_have_nulls() || hides_nulls(values);
 }
@@ -67,7 +63,7 @@ bool decode_once(exec::Call& call, std::span<Encoded const> columns) {
   std::vector<Decoding> jobs;
   std::vector<select::Picks> picks;
   for (auto const [column, needs_values] : columns) {
-    if (!is_encoded(*column) || !(needs_values || hides_nulls(*column))) continue;
+    if (!wraps_values(column->type()) || !(needs_values || hides_nulls(*column))) continue;
     auto const [entry, is_new] = numbers.try_emplace(&column->data(), jobs.size());
     targets.emplace_back(column, entry->second);
     if (!is_new) continue;

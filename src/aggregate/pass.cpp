@@ -11,6 +11,12 @@ namespace {
 
 constexpr Update first_row_of_group{.fold = Fold::minimum};
 
+constexpr Plan plan_of(GroupByPlan plan) { return static_cast<Plan>(plan); }
+static_assert(plan_of(GroupByPlan::cached) == Plan::cached);
+static_assert(plan_of(GroupByPlan::global) == Plan::global);
+static_assert(plan_of(GroupByPlan::partitioned_cached) == Plan::partitioned_cached);
+static_assert(plan_of(GroupByPlan::partitioned_global) == Plan::partitioned_global);
+
 template <class... Member>
 std::vector<std::uintptr_t> identity(Member... members) {
   auto const as_number = []<class T>(T member) {
@@ -173,7 +179,7 @@ void Pass::size_exact_sums() {
 
 Request Pass::request(Bitmap where, std::span<Update const> updates) const {
   Request request{where, updates, options_.cardinality};
-  if (options_.plan) request.forced_plan = static_cast<Plan>(*options_.plan);
+  if (options_.plan) request.forced_plan = plan_of(*options_.plan);
   return request;
 }
 

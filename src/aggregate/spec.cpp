@@ -77,17 +77,16 @@ bool is_consistent(Spec const& spec) {
 
 }  // namespace
 
+bool wraps_values(Type const& type) {
+  return type.layout() == Layout::dictionary || type.layout() == Layout::run_end;
+}
+
 Type const& value_type(Type const& type) {
-  bool const is_encoded = type.layout() == Layout::dictionary || type.layout() == Layout::run_end;
-  return is_encoded ? value_type(type.fields().back().type) : type;
+  return wraps_values(type) ? value_type(type.fields().back().type) : type;
 }
 
 bool is_decimal(Type const& type) {
   return type.id() >= TypeId::decimal32 && type.id() <= TypeId::decimal256;
-}
-
-bool is_floating(Type const& type) {
-  return type.id() >= TypeId::float16 && type.id() <= TypeId::float64;
 }
 
 bool is_text(Type const& type) {

@@ -3,6 +3,7 @@
 
 #include "exec/call.hpp"
 #include "exec/portable.hpp"
+#include "keys/keys.hpp"
 #include "steppe/group_by.hpp"
 
 namespace steppe::aggregate {
@@ -41,11 +42,14 @@ struct Spec {
   static Spec from_tag(exec::Call const& call, std::string_view tag);
 };
 
+/// Whether it is a dictionary or run-end type, whose last field holds the values.
+bool wraps_values(Type const& type);
+
 /// `type`, without the dictionaries and runs around it.
 Type const& value_type(Type const& type);
 
+using keys::is_floating;
 bool is_decimal(Type const& type);
-bool is_floating(Type const& type);
 bool is_text(Type const& type);
 
 /// Whether `function` can aggregate a column of `type`.

@@ -18,6 +18,10 @@ inline bool is_encoded(Type const& type) {
   return !type.has_validity() || type.layout() == Layout::dictionary;
 }
 
+inline bool is_floating(Type const& type) {
+  return type.id() >= TypeId::float16 && type.id() <= TypeId::float64;
+}
+
 class Keys {
  public:
   /// `columns` have `row_count` rows. With none, all rows have one key. Passes them through

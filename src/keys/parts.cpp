@@ -86,10 +86,6 @@ Buffer code_values(exec::Call& call, Column values) {
       CodeOfEntry{numbers.data<int64_t>(), Bitmap::validity_of(values, hides_nulls), hides_nulls});
 }
 
-bool is_float(Type const& type) {
-  return type.id() >= TypeId::float16 && type.id() <= TypeId::float64;
-}
-
 /// For each child that holds values, its rows that `column` refers to.
 std::vector<select::Extent> child_extents(exec::Call const& call, Column const& column) {
   ColumnData const& data = column.data();
@@ -257,7 +253,7 @@ void Keys::add(Column const& column, Bitmap outer_validity) {
     case Layout::bits:
       return add_bits(Bitmap::of(data.values, data.row_offset), validity);
     case Layout::fixed:
-      if (is_float(data.type)) {
+      if (is_floating(data.type)) {
         part.kind = Part::Kind::floating;
       } else if (width == 0 || 8 % width != 0 ||
                  reinterpret_cast<std::uintptr_t>(part.values) % width != 0) {
@@ -320,7 +316,7 @@ void Keys::add_lists(Column const& column, Bitmap validity) {
   select::Extent const extent = child_extents(call_, column).front();
   Column const elements = column.data().children[0].slice(extent.begin, extent.size());
   bool const is_as_stored = elements.type().layout() == Layout::fixed &&
-                            elements.type().byte_width() > 0 && !is_float(elements.type()) &&
+                            elements.type().byte_width() > 0 && !is_floating(elements.type()) &&
                             !elements.may_have_nulls();
   int const width = is_as_stored ? elements.type().byte_width() : int{sizeof(int64_t)};
   auto const* const bytes = static_cast<std::byte const*>(
