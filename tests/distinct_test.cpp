@@ -69,6 +69,20 @@ TEST_P(Distinct, LongValuesCountToTheirEnds) {
   EXPECT_THAT(approx_count_distinct(strings_of(context, rows), context), About(40));
 }
 
+TEST_P(Distinct, StringsThatDifferOnlyInTheTopBytesOfWordsCountApart) {
+  constexpr int count = 26 * 26 * 26;
+  std::vector<std::optional<std::string>> rows;
+  for (int i = 0; i < count; ++i) {
+    std::string row(16, 'x');
+    row[7] = static_cast<char>('A' + i % 26);
+    row[11] = static_cast<char>('A' + i / 26 % 26);
+    row[15] = static_cast<char>('A' + i / (26 * 26));
+    rows.emplace_back(std::move(row));
+  }
+  int64_t const estimate = approx_count_distinct(strings_of(context, rows), context);
+  EXPECT_NEAR(static_cast<double>(estimate), count, 0.03 * count);
+}
+
 TEST_P(Distinct, EveryBackEndGivesTheSameAnswer) {
   Context const host{Device{}};
   for (Type const type : {TypeId::int32, TypeId::string}) {

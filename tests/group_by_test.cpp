@@ -70,6 +70,25 @@ class GroupBy : public DeviceTest {
                             aggregations, options));
   }
 
+  /// Keys of 1 to 60 bytes that differ in their size or in one byte, and are mostly NUL or 0xFF.
+  void expect_similar_strings(int64_t key_count) {
+    Random random(context, 9);
+    Texts keys;
+    for (int64_t i = 0; i < key_count; ++i) {
+      std::string& key = keys.emplace_back(1 + i % 60, i / 60 % 2 == 0 ? '\0' : '\xff');
+      if (i >= 120) key[random.below(std::ssize(key))] = static_cast<char>(random.below(256));
+    }
+    std::vector<std::optional<std::string>> rows(10 * key_count);
+    for (auto& row : rows) {
+      if (random.below(20) != 0) row = keys[random.below(key_count)];
+    }
+    Table const table({{"k", strings_of(context, rows)}, {"v", of(first_rows(std::ssize(rows)))}});
+    for (auto const hint : {std::optional<int64_t>{}, {key_count}}) {
+      expect_grouping(table, {"k"}, {{"", count_all}, {"v", sum}},
+                      {.cardinality = hint, .plan = GroupByPlan::global});
+    }
+  }
+
   void expect_spread(int64_t key_count, Spread spread, int64_t rows = large_rows) {
     SCOPED_TRACE(std::to_string(key_count) + " keys");
     LargeInput const input(context, rows, key_count, spread);
@@ -355,6 +374,23 @@ TEST_P(GroupBy, EveryPlanTakesEverySpreadOfKeys) {
   for (Spread const spread : {Spread::zipf, Spread::sorted, Spread::one_hot_key,
                               Spread::late_growth, Spread::all_distinct}) {
     expect_spread(1200, spread, 1200);
+  }
+}
+
+TEST_P(GroupBy, SimilarStringsStayApartInTheGlobalTable) { expect_similar_strings(480); }
+TEST_P(GroupBy, LargeSetsOfSimilarStringsStayApart) { expect_similar_strings(20'000); }
+
+TEST_P(GroupBy, LargeVarianceIsAccurateWhenTheFirstValueIsAnOutlier) {
+  constexpr double usual = 1234567.89;
+  std::vector<double> values(2'000'001, usual);
+  values[0] = 0;
+  double const due = usual * usual / 2'000'001;
+  EXPECT_NEAR(exact(values, variance), due, 1e-6 * due);
+
+  Table const table({{"k", of(std::vector<int>(values.size(), 7))}, {"v", of(values)}});
+  for (auto const plan : every_plan()) {
+    Table const result = group_by(table, {"k"}, {{"v", variance}}, {.plan = plan}, context);
+    EXPECT_NEAR(std::get<double>(cells_of(result["v_variance"])[0]), due, 1e-6 * due);
   }
 }
 
