@@ -3,14 +3,21 @@
 
 #include "aggregate/accumulation.hpp"
 #include "exec/launch.hpp"
+#include "keys/memo.hpp"
 
 namespace steppe::aggregate {
 
-template <bool IsHashed, bool IsPlain>
+/// The common jobs get a kernel with nothing else in it, as 1,024 lanes have few registers each.
+enum class Repertoire : uint8_t { plain, plain_partitioned, plain_with_memos, any };
+
+template <bool IsHashed, Repertoire Kind>
 struct Accumulate : Accumulation {
+  static constexpr bool runs_plain = Kind != Repertoire::any;
   /// On an H100, half the lanes with twice the rows each take 12% longer for few groups.
-  static constexpr exec::Shape shape{.lanes = tuned(IsPlain ? 1024 : 512, 64), .resident_teams = 1};
-  static constexpr int rows_per_lane = IsHashed ? 2 : 4;
+  static constexpr exec::Shape shape{.lanes = tuned(runs_plain ? 1024 : 512, 64),
+                                     .resident_teams = 1};
+  /// With memos, a second row takes a quarter longer: the first one's text has left the cache.
+  static constexpr int rows_per_lane = !IsHashed ? 4 : Kind == Repertoire::plain_with_memos ? 1 : 2;
 
   struct Scratch {
     exec::Line cache[most_cache_bytes / sizeof(exec::Line)];
@@ -21,11 +28,9 @@ struct Accumulate : Accumulation {
     Tally tally;
     team.single([&] { tally.trouble = exec::load_fresh(&progress->trouble); });
     bool const is_in_vain = team.reduce(tally.trouble, exec::Max{}) != 0;
-    int64_t const rows =
-        input.starts != nullptr ? input.starts[input.partition_count] : input.row_count;
     Cache const mine(cache, scratch.cache);
-    int64_t const first = number * stretch_rows;
-    if (!is_in_vain) fold_stretch(team, first, lesser(first + stretch_rows, rows), mine, tally);
+    if (!is_in_vain)
+      fold_stretch(team, stretch_start(number), stretch_start(number + 1), mine, tally);
 
     if (tally.trouble != 0) exec::atomic_or(&progress->trouble, tally.trouble);
     uint32_t const new_groups = team.sum(tally.new_groups);
@@ -44,30 +49,67 @@ struct Accumulate : Accumulation {
     uint32_t trouble = 0;
   };
 
+  [[nodiscard]] STEPPE_PORTABLE bool is_partitioned() const {
+    return Kind == Repertoire::any ? input.starts != nullptr
+                                   : Kind == Repertoire::plain_partitioned;
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int rounds() const {
+    return !IsHashed && is_partitioned() ? settling_rounds : 0;
+  }
+
+  struct Span {
+    int64_t begin;
+    int64_t end;
+  };
+
+  [[nodiscard]] STEPPE_PORTABLE Span partition_around(int64_t row) const {
+    int const found =
+        last_where(input.partition_count, [&](int p) { return input.starts[p] <= row; });
+    return {input.starts[found], input.starts[found + 1]};
+  }
+
+  /// Only a partition that one team has whole can settle, so teams share only the very large.
+  [[nodiscard]] STEPPE_PORTABLE int64_t stretch_start(int64_t number) const {
+    int64_t const row = number * stretch_rows;
+    int64_t const rows = is_partitioned() ? input.starts[input.partition_count] : input.row_count;
+    if (row >= rows || rounds() == 0) return lesser(row, rows);
+    Span const around = partition_around(row);
+    return around.end - around.begin <= 2 * stretch_rows ? around.begin : row;
+  }
+
   template <class Team>
   STEPPE_PORTABLE void fold_stretch(Team team, int64_t begin, int64_t end, Cache mine,
                                     Tally& tally) const {
     bool const caches = cache.cells > 0;
-    while (begin < end) {
+    for (int round = 0; begin < end;) {
       // No key occurs in two partitions, so the cache starts afresh with each.
-      int64_t const pause = caches ? lesser(end, partition_end(begin)) : end;
+      Span const around = caches && is_partitioned() ? partition_around(begin) : Span{begin, end};
+      int64_t const pause = lesser(end, around.end);
+      bool const is_whole = rounds() > 0 && around.begin == begin && around.end == pause;
       if (caches) mine.clear(team);
       exec::for_each_batch<rows_per_lane>(team, begin, pause, [&](auto batch) {
-        if (!batch.any(tally.trouble != 0)) fold_batch(batch, mine, tally);
+        if (!batch.any(tally.trouble != 0)) fold_batch(batch, round, mine, tally);
       });
-      if (caches) flush(team, mine, tally);
+      if (caches) {
+        fold_replicas(team, mine);
+        // A row misses the cache only once that is full.
+        if (is_whole && mine.cells_in_use() < cache.cells) {
+          settle(team, mine, tally);
+        } else {
+          flush(team, mine, tally);
+        }
+        team.sync();
+      }
+      if (!is_partitioned()) return;
+      if (++round < rounds()) continue;
+      round = 0;
       begin = pause;
     }
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int64_t partition_end(int64_t row) const {
-    if (input.starts == nullptr) return input.row_count;
-    return input.starts[1 + last_where(input.partition_count,
-                                       [&](int p) { return input.starts[p] <= row; })];
-  }
-
   [[nodiscard]] STEPPE_PORTABLE State<exec::InGlobal> global_state(int slot, int first_word) const {
-    return {table.at(slot) + 1 + first_word, 1};
+    return {states.at(slot) + first_word, 1};
   }
 
   STEPPE_PORTABLE int global_slot(uint64_t word, Tally& tally) const {
@@ -112,8 +154,10 @@ struct Accumulate : Accumulation {
     Of<Rows, int> slots;
     Of<Rows, exec::Pair> homes{};
     rows.each([&](int k) {
-      slots[k] = table.home(words[k]);
-      if (wanted >> k & 1) homes[k] = exec::peek_pair(table.at(slots[k]));
+      slots[k] = table.home(words[k], IsHashed ? reader.row_bits : 0);
+      if ((wanted >> k & 1) == 0) return;
+      uint64_t const* const home = table.at(slots[k]);
+      homes[k] = IsHashed ? exec::Pair{exec::peek(home), 0} : exec::peek_pair(home);
     });
     Of<Rows, uint64_t> seen;
     rows.each([&](int k) {
@@ -127,8 +171,13 @@ struct Accumulate : Accumulation {
     uint32_t const are_new = wanted & rows.those([&](int k) { return seen[k] == keys::no_key; });
     tally.new_groups += exec::count_ones(are_new);
     if constexpr (IsHashed) {
-      rows.each_of(wanted & ~are_new, [&](int k) {
+      rows.each_of(wanted, [&](int k) {
         uint64_t const word = rows.at(words, k);
+        bool const is_new = (are_new >> k & 1) != 0;
+        bool const is_matched = Kind != Repertoire::plain && has_memos &&
+                                keys::Memo(states.at(rows.at(slots, k)) - keys::Memo::words)
+                                    .write_or_match(reader.lone_text(word), is_new);
+        if (is_new || is_matched) return;
         if (!reader.template same<true>(rows.at(seen, k), word))
           rows.set(slots, k, global_slot(word, tally));
       });
@@ -139,9 +188,16 @@ struct Accumulate : Accumulation {
   /// For each row: a replica in the cache, counted from 1; a slot of the table, counted down from
   /// -1; or 0 for none.
   template <class Rows>
-  STEPPE_PORTABLE auto find_targets(Rows rows, Cache mine, Of<Rows, uint64_t>& glimpses,
+  STEPPE_PORTABLE auto find_targets(Rows rows, int round, Cache mine, Of<Rows, uint64_t>& glimpses,
                                     Tally& tally) const {
-    auto const words = input.template key_words<IsHashed>(reader, rows, tally.trouble);
+    auto words = input.template key_words<IsHashed>(reader, rows, is_partitioned(), tally.trouble);
+    if (rounds() > 1) {
+      rows.each([&](int k) {
+        auto const other_bits = static_cast<uint32_t>(words[k]);
+        if (keys::scaled(other_bits, rounds()) != static_cast<uint32_t>(round))
+          words[k] = keys::no_key;
+      });
+    }
     Of<Rows, int> targets{};
     if (cache.cells > 0) {
       auto const cells = find_cells(rows, words, mine);
@@ -156,18 +212,18 @@ struct Accumulate : Accumulation {
   }
 
   template <class Rows>
-  STEPPE_PORTABLE void fold_batch(Rows rows, Cache mine, Tally& tally) const {
+  STEPPE_PORTABLE void fold_batch(Rows rows, int round, Cache mine, Tally& tally) const {
     typename Rows::template Of<uint64_t> glimpses{};
-    auto const all_targets = find_targets(rows, mine, glimpses, tally);
+    auto const all_targets = find_targets(rows, round, mine, glimpses, tally);
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
       rows = rows.anew();
       typename Rows::template Of<int> targets;
       rows.each([&](int k) { targets[k] = exec::opaque(all_targets[k]); });
-      if (step.present_bytes != nullptr) {
+      if (is_partitioned() && step.present_bytes != nullptr) {
         rows.each([&](int k) { targets[k] *= exec::load(step.present_bytes + rows.row(k)); });
-      } else if (step.present.bytes != nullptr) {
+      } else if (!is_partitioned() && step.present.bytes != nullptr) {
         auto const present = rows.bits(step.present);
         rows.each([&](int k) { targets[k] = present[k] ? targets[k] : 0; });
       }
@@ -175,41 +231,64 @@ struct Accumulate : Accumulation {
         if (target > 0) visit(mine.state(target, step.first_word));
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
-      fold_rows<IsPlain>(step, rows, targets, glimpses, with_state, [&] { return by_row[s]; });
+      fold_rows<runs_plain>(step, rows, targets, glimpses, with_state, [&] { return by_row[s]; });
       glimpses = {};
     }
   }
 
-  /// Folds each cell's replicas into its first, by halves, and that into the table.
+  /// Folds `replica` into the state that `state_at(first word)` gives for each step.
+  template <class StateAt>
+  STEPPE_PORTABLE void merge(StateAt state_at, Cache mine, int replica) const {
+    STEPPE_NO_UNROLL
+    for (int s = 0; s < step_count; ++s) {
+      Step const step = steps[s];
+      state_at(step.first_word)
+          .template merge<runs_plain>(step, mine.state(replica, step.first_word),
+                                      [&] { return by_row[s].ranking; });
+    }
+  }
+
+  /// Folds each cell's replicas into its first, by halves.
   template <class Team>
-  STEPPE_PORTABLE void flush(Team team, Cache mine, Tally& tally) const {
+  STEPPE_PORTABLE void fold_replicas(Team team, Cache mine) const {
     team.sync();
-    int const cells = mine.cells_in_use();
-    auto const merge = [&](auto state_at, int replica) {
-      STEPPE_NO_UNROLL
-      for (int s = 0; s < step_count; ++s) {
-        Step const step = steps[s];
-        state_at(step.first_word)
-            .template merge<IsPlain>(step, mine.state(replica, step.first_word),
-                                     [&] { return by_row[s].ranking; });
-      }
-    };
     for (int half_log2 = cache.replicas_log2 - 1; half_log2 >= 0; --half_log2) {
-      team.for_each(cells << half_log2, [&](int i) {
+      team.for_each(mine.cells_in_use() << half_log2, [&](int i) {
         int const kept = mine.replica(1 + (i >> half_log2), i & ((1 << half_log2) - 1));
-        merge([&](int word) { return mine.state(kept, word); }, kept - (1 << half_log2));
+        merge([&](int word) { return mine.state(kept, word); }, mine, kept - (1 << half_log2));
       });
       team.sync();
     }
-    team.for_each(cells, [&](int i) {
-      if (tally.trouble != 0) return;
-      uint64_t const word = mine.key(i + 1);
-      int const slot = global_slot(word, tally);
+  }
+
+  template <class Team>
+  STEPPE_PORTABLE void flush(Team team, Cache mine, Tally& tally) const {
+    team.for_each(mine.cells_in_use(), [&](int i) {
+      int const slot = tally.trouble == 0 ? global_slot(mine.key(i + 1), tally) : -1;
       if (slot >= 0)
-        merge([&](int first_word) { return global_state(slot, first_word); },
-              mine.replica(i + 1, 0));
+        merge([&](int word) { return global_state(slot, word); }, mine, mine.replica(i + 1, 0));
     });
-    team.sync();
+  }
+
+  template <class Team>
+  STEPPE_PORTABLE void settle(Team team, Cache mine, Tally& tally) const {
+    int const cells = mine.cells_in_use();
+    int64_t first = 0;
+    team.single([&] {
+      first = static_cast<int64_t>(exec::atomic_add(&progress->emitted, cells));
+      tally.new_groups += cells;
+    });
+    first = team.sum(first);
+    if (first + cells > output.room) {
+      tally.trouble |= Progress::table_is_full;
+      return;
+    }
+    for (int word = 0; word <= cache.state_words; ++word) {
+      uint64_t* const to = output.words[word] + first;
+      team.for_each(cells, [&](int i) {
+        to[i] = word == 0 ? mine.key(i + 1) : *mine.state(mine.replica(i + 1, 0), word - 1)[0];
+      });
+    }
   }
 };
 
@@ -218,10 +297,16 @@ void launch_accumulate(exec::Call const& call, Accumulation const& work) {
   int64_t const rows = work.input.row_count;
   exec::Grid const grid{work.team_count, rows * 8 * (1 + work.step_count),
                         most_cache_bytes - work.cache.bytes()};
-  if (work.are_steps_plain) {
-    exec::launch(call, grid, Accumulate<IsHashed, true>{work});
+  bool const is_partitioned = work.input.starts != nullptr;
+  // Only hashed keys have memos, and they are seldom worth partitioning.
+  constexpr auto for_many_groups =
+      IsHashed ? Repertoire::plain_with_memos : Repertoire::plain_partitioned;
+  if (!work.are_steps_plain || (IsHashed && is_partitioned)) {
+    exec::launch(call, grid, Accumulate<IsHashed, Repertoire::any>{work});
+  } else if (is_partitioned || work.has_memos) {
+    exec::launch(call, grid, Accumulate<IsHashed, for_many_groups>{work});
   } else {
-    exec::launch(call, grid, Accumulate<IsHashed, false>{work});
+    exec::launch(call, grid, Accumulate<IsHashed, Repertoire::plain>{work});
   }
 }
 

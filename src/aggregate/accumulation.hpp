@@ -11,9 +11,19 @@ struct Progress {
   /// With the bits of `keys::Trouble`.
   static constexpr uint32_t table_is_full = 1U << 31;
 
-  uint64_t groups;
-  uint64_t emitted;
+  uint64_t groups;   ///< in the table, or settled
+  uint64_t emitted;  ///< into the Output
   uint32_t trouble;
+};
+
+/// Where the state of each slot of the table lies: behind its key, or apart.
+struct States {
+  uint64_t* first;
+  uint32_t stride_words;
+
+  [[nodiscard]] STEPPE_PORTABLE uint64_t* at(int slot) const {
+    return first + uint64_t{static_cast<uint32_t>(slot)} * stride_words;
+  }
 };
 
 /// The rows to fold, as they came or partitioned.
@@ -27,14 +37,15 @@ struct Input {
 
   /// The words of a batch: `no_key` for a row that takes no part.
   template <bool IsHashed, class Rows>
-  STEPPE_PORTABLE auto key_words(keys::Reader const& reader, Rows rows, uint32_t& trouble) const {
+  STEPPE_PORTABLE auto key_words(keys::Reader const& reader, Rows rows, bool is_partitioned,
+                                 uint32_t& trouble) const {
     typename Rows::template Of<uint64_t> found;
-    if (words != nullptr) {
+    if (is_partitioned) {
       rows.load(words, sizeof(uint64_t), found);
     } else {
       found = reader.words<IsHashed>(rows, trouble);
     }
-    if (where.bytes != nullptr) {
+    if (!is_partitioned && where.bytes != nullptr) {
       auto const takes_part = rows.bits(where);
       rows.each([&](int k) { found[k] = takes_part[k] ? found[k] : keys::no_key; });
     }
@@ -43,14 +54,33 @@ struct Input {
   }
 };
 
+/// A dense array for the groups' keys, and then one for each word of their states.
+struct Output {
+  exec::Descriptors<uint64_t*, 8> words;
+  int64_t room;
+};
+
+/// How the rows are taken. plan.hpp chooses it.
+struct Setup {
+  int partitions_log2 = 0;  ///< 0: no partitioning
+  CacheShape cache{};
+  int64_t stretch_rows = 0;  ///< a team's share, at most 2^29
+  /// If not 0, a team takes each of its partitions this many times, for a share of the keys each
+  /// time. Where those all fit its cache they are *settled*: they go straight to the Output.
+  int settling_rounds = 0;
+  /// Whether each state has a keys::Memo before it. States then lie apart from the table, so that
+  /// probes stay in the cache.
+  bool has_memos = false;
+};
+
 /// Each team takes one stretch of the rows. Posts the number of groups, and then the trouble.
-struct Accumulation {
+struct Accumulation : Setup {
   keys::Reader reader;
   Input input;
-  int64_t stretch_rows;  ///< below 2^31
   int32_t team_count;
-  CacheShape cache;
+  Output output;
   keys::Table table;
+  States states;
   Progress* progress;
   int32_t step_count;
   bool are_steps_plain;

@@ -1,6 +1,7 @@
 #include "aggregate/engine.hpp"
 
 #include <algorithm>
+#include <variant>
 
 #include "aggregate/partition.hpp"
 #include "aggregate/plan.hpp"
@@ -8,9 +9,13 @@
 #include "exec/launch.hpp"
 #include "exec/mailbox.hpp"
 #include "keys/distinct.hpp"
+#include "keys/memo.hpp"
 
 namespace steppe::aggregate {
 namespace {
+
+/// With the bits of `Progress::trouble`.
+constexpr uint32_t scratch_refused = 1U << 30;
 
 constexpr int64_t most_groups = int64_t{1} << 30;
 
@@ -24,9 +29,10 @@ struct EmitGroups {
   };
 
   keys::Table table;
+  States states;
   Progress* progress;
   int32_t word_count;
-  exec::Descriptors<uint64_t*, 16> words;
+  Output output;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
@@ -41,15 +47,19 @@ struct EmitGroups {
     if (count == 0) return;
     team.single([&] { scratch.first_group = exec::atomic_add(&progress->emitted, count); });
     team.sync();
+    if (static_cast<int64_t>(scratch.first_group) + count > output.room) return;
     constexpr int chunk = 128;
     int const chunks = divide_up(count, +chunk);
     team.for_each_warp(word_count * chunks, [&](auto warp, int item) {
       int const word = item / chunks;
       int const begin = item % chunks * chunk;
-      uint64_t* const to = words[word] + scratch.first_group + begin;
+      uint64_t* const to = output.words[word] + scratch.first_group + begin;
       warp.template for_each<4>(
           lesser(count - begin, +chunk),
-          [&](int i) { return exec::load(table.at(first + scratch.occupied[begin + i]) + word); },
+          [&](int i) {
+            int const slot = first + scratch.occupied[begin + i];
+            return exec::load(word == 0 ? table.at(slot) : states.at(slot) + word - 1);
+          },
           [&](int i, uint64_t value) { to[i] = value; });
     });
   }
@@ -92,83 +102,98 @@ Groups allocate_groups(exec::Call const& call, int64_t count, int state_words) {
   return {count, std::move(keys), std::move(words)};
 }
 
-/// One pass over the input with one table.
-class Attempt {
- public:
-  /// `ready` is zeroed memory for the table, if it is large enough.
-  Attempt(exec::Call const& call, Workload const& workload, Buffer ready)
-      : call_(call), workload_(workload) {
-    int const stride = table_stride(workload.state_words);
-    int64_t const capacity = table_capacity(workload.groups, workload.state_words);
-    int64_t const bytes = 8 * capacity * stride + int64_t{sizeof(Progress)};
-    storage_ = bytes <= ready.size() ? std::move(ready) : zeroed(call, bytes);
-    table_ = {exec::writable<uint64_t>(storage_), static_cast<uint32_t>(capacity), stride};
-    progress_ = reinterpret_cast<Progress*>(table_.slots + capacity * stride);
+/// Groups that have yet to be filled, as kernels take them.
+struct Room {
+  Groups groups;
+  Buffer storage;
+  Output output;
+
+  Room(exec::Call const& call, int64_t count, int state_words)
+      : groups(allocate_groups(call, count, state_words)),
+        output{{call, addresses(), storage}, count} {}
+
+  [[nodiscard]] std::vector<uint64_t*> addresses() const {
+    std::vector<uint64_t*> all{exec::writable<uint64_t>(groups.keys)};
+    for (Buffer const& words : groups.words) all.push_back(exec::writable<uint64_t>(words));
+    return all;
   }
 
-  /// Returns the trouble, if any.
-  uint32_t accumulate(Plan plan, Bitmap where, std::span<ByRow const> by_row) {
-    keys::Reader const& reader = workload_.keys.reader();
-    Setup setup = set_up(call_, workload_, plan);
-    Input const given{workload_.row_count, where};
-    std::optional<Partitioned> moved;
-    if (setup.partitions_log2 > 0) {
-      moved = partition(call_, reader, given, workload_.steps, setup.partitions_log2, progress_);
-      if (!moved) setup = set_up(call_, workload_, Plan::cached);
-    }
-    std::span<Step const> const steps = moved ? moved->steps : workload_.steps;
-    Buffer steps_storage;
-    Buffer by_row_storage;
-    exec::Mailbox report(call_, 2);
-    (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
-        call_, {reader,
-                moved ? moved->input : given,
-                setup.stretch_rows,
-                static_cast<int32_t>(divide_up(given.row_count, setup.stretch_rows)),
-                setup.cache,
-                table_,
-                progress_,
-                static_cast<int32_t>(steps.size()),
-                std::ranges::all_of(steps, is_plain, &Step::fold),
-                {call_, steps, steps_storage},
-                {call_, by_row, by_row_storage},
-                report.words(),
-                report.counters()});
-    if (storage_.size() <= small_table_bytes) emitted_ = emit(table_.capacity);
-    report.wait_for(2);
-    group_count_ = report[0];
-    return static_cast<uint32_t>(report[1]);
+  Groups first(int64_t count) && {
+    groups.count = count;
+    groups.keys = groups.keys.slice(0, 8 * count);
+    for (Buffer& words : groups.words) words = words.slice(0, 8 * count);
+    return std::move(groups);
   }
-
-  /// After an `accumulate` with no trouble.
-  [[nodiscard]] Groups groups() {
-    if (!emitted_) return emit(group_count_);
-    emitted_->count = group_count_;
-    emitted_->keys = emitted_->keys.slice(0, 8 * group_count_);
-    for (Buffer& words : emitted_->words) words = words.slice(0, 8 * group_count_);
-    return std::move(*emitted_);
-  }
-
- private:
-  [[nodiscard]] Groups emit(int64_t room) const {
-    Groups groups = allocate_groups(call_, room, workload_.state_words);
-    std::vector<uint64_t*> words{exec::writable<uint64_t>(groups.keys)};
-    for (Buffer const& buffer : groups.words) words.push_back(exec::writable<uint64_t>(buffer));
-    Buffer storage;
-    exec::launch(
-        call_, {divide_up(int64_t{table_.capacity}, EmitGroups::tile_slots), storage_.size()},
-        EmitGroups{table_, progress_, static_cast<int32_t>(words.size()), {call_, words, storage}});
-    return groups;
-  }
-
-  exec::Call const& call_;
-  Workload const& workload_;
-  Buffer storage_;
-  keys::Table table_{};
-  Progress* progress_;
-  int64_t group_count_ = 0;
-  std::optional<Groups> emitted_;
 };
+
+/// One pass over the input with one table: the groups, or the trouble. `ready` is zeroed memory for
+/// the table, if it is large enough.
+std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& workload, Plan plan,
+                                       Bitmap where, std::span<ByRow const> by_row, Buffer ready) {
+  Blueprint const blueprint = draw_up(call, workload, plan);
+  Setup const& setup = blueprint.setup;
+  int64_t const slots = blueprint.table_slots;
+  int const slot_words = blueprint.slot_words;
+  int64_t const settled_room = blueprint.settled_room;
+  int64_t const table_bytes = 8 * slots * slot_words + int64_t{sizeof(Progress)};
+  Buffer const memory = table_bytes <= ready.size() ? std::move(ready) : zeroed(call, table_bytes);
+  keys::Table const table{exec::writable<uint64_t>(memory), static_cast<uint32_t>(slots),
+                          setup.has_memos ? 1 : slot_words,
+                          setup.settling_rounds > 0 ? setup.partitions_log2 : 0};
+  States const states{table.slots + (setup.has_memos ? slots + keys::Memo::words : 1),
+                      static_cast<uint32_t>(setup.has_memos ? slot_words - 1 : slot_words)};
+  auto* const progress = reinterpret_cast<Progress*>(table.slots + slots * slot_words);
+
+  std::optional<Room> room;
+  bool const emits_early = table_bytes <= small_table_bytes || settled_room > 0;
+  if (emits_early)
+    room.emplace(call, settled_room > 0 ? settled_room : slots, workload.state_words);
+
+  keys::Reader const& reader = workload.keys.reader();
+  Input const given{workload.row_count, where};
+  std::optional<Partitioned> moved;
+  if (setup.partitions_log2 > 0) {
+    moved = partition(call, reader, given, workload.steps, setup.partitions_log2, progress);
+    if (!moved) return scratch_refused;
+  }
+  std::span<Step const> const steps = moved ? moved->steps : workload.steps;
+  Buffer steps_storage;
+  Buffer by_row_storage;
+  Output output{{call, std::span<uint64_t* const>{}, steps_storage}, 0};
+  if (room) output = room->output;
+  exec::Mailbox report(call, 2);
+  (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
+      call, {setup,
+             reader,
+             moved ? moved->input : given,
+             static_cast<int32_t>(divide_up(given.row_count, setup.stretch_rows)),
+             output,
+             table,
+             states,
+             progress,
+             static_cast<int32_t>(steps.size()),
+             std::ranges::all_of(steps, is_plain, &Step::fold),
+             {call, steps, steps_storage},
+             {call, by_row, by_row_storage},
+             report.words(),
+             report.counters()});
+  moved.reset();
+
+  auto const emit = [&] {
+    exec::launch(call, {divide_up(int64_t{table.capacity}, EmitGroups::tile_slots), table_bytes},
+                 EmitGroups{table, states, progress, workload.state_words + 1, room->output});
+  };
+  if (emits_early) emit();
+  report.wait_for(2);
+  int64_t const count = report[0];
+  if (report[1] != 0) return static_cast<uint32_t>(report[1]);
+  if (!emits_early) {
+    room.emplace(call, count, workload.state_words);
+    emit();
+  }
+  if (count > room->output.room) return Progress::table_is_full;
+  return std::move(*room).first(count);
+}
 
 /// Reads no more of the keys than the sample leaves in doubt.
 int64_t estimate_groups(exec::Call& call, keys::Keys& keys, Bitmap where,
@@ -200,19 +225,22 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
   workload.groups = std::clamp<int64_t>(workload.groups, 1, std::min(rows, most_groups));
 
   // A wrong estimate costs one pass, cut short, and one read of the keys for a good one.
+  std::optional<Plan> forced_plan = request.forced_plan;
   while (true) {
-    uint32_t trouble = 0;
-    {
-      Attempt attempt(call, workload, std::exchange(ready, {}));
-      trouble = attempt.accumulate(request.forced_plan.value_or(choose_plan(workload)),
-                                   request.where, program.by_row);
-      if (trouble == 0) return attempt.groups();
-    }
-    if (trouble != Progress::table_is_full) {
+    auto outcome = attempt(call, workload, forced_plan.value_or(choose_plan(workload)),
+                           request.where, program.by_row, std::exchange(ready, {}));
+    if (auto* const groups = std::get_if<Groups>(&outcome)) return std::move(*groups);
+    uint32_t const trouble = std::get<uint32_t>(outcome);
+    if (trouble == scratch_refused) {
+      forced_plan = Plan::cached;
+    } else if (trouble != Progress::table_is_full) {
       keys.recover(trouble & ~Progress::table_is_full);
     } else if (workload.groups < most_groups) {
       int64_t const counted = keys::estimate_distinct(call, keys, request.where);
-      workload.groups = std::min(std::max(counted, 2 * workload.groups), most_groups);
+      int64_t const least = std::exchange(workload.is_estimate_trusted, false)
+                                ? workload.groups
+                                : 2 * workload.groups;
+      workload.groups = std::min(std::max(counted, least), most_groups);
     } else {
       call.fail<OverflowError>("there are more than 2^30 groups");
     }

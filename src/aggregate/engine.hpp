@@ -1,9 +1,10 @@
 // Hash aggregation: finds the groups of a key and folds every row into its group's state.
 //
-// All groups end in one table in global memory, sized from an estimate. What differs between plans
-// is how a row gets there. A team first tries a cache of groups in its own scratch, which holds all
+// Groups meet in one table in global memory, sized from an estimate. What differs between plans is
+// how a row gets there. A team first tries a cache of groups in its own scratch, which holds all
 // of a few groups and the hot ones of many. Where too many rows would miss it, they are partitioned
 // by key beforehand, so that each stretch of rows has few groups, or touches little of the table.
+// A partition that fits one team's cache is complete there, and skips the table.
 //
 // The estimate comes from a sample, or from HyperLogLog where a sample cannot tell. If it is so low
 // that the table fills, the pass stops early and runs again with a better one.

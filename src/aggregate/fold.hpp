@@ -81,7 +81,7 @@ struct State {
     if (chosen == 0) chosen = exec::atomic_cas<Scope>((*this)[Moments::pivot], 0, offered);
     double const shift = pivot - exec::to_double(~(chosen == 0 ? offered : chosen));
     double const total_shift = static_cast<double>(count) * shift;
-    from(Moments::count).add_count(count);
+    exec::add_carrying<Scope>((*this)[Moments::count], count);
     from(Moments::sum).add_float(sum + total_shift);
     from(Moments::squares).add_float(squares + shift * (2 * sum + total_shift));
   }
@@ -98,8 +98,13 @@ struct State {
     if (!IsPlain && step.fold == Fold::best_row) {
       if (word != 0) offer_row(ranking(), static_cast<int64_t>(word) - 1);
     } else if (!IsPlain && (step.fold == Fold::moments || step.fold == Fold::merge_moments)) {
-      add_moments(word, exec::to_double(~*other[Moments::pivot]),
-                  exec::to_double(*other[Moments::sum]), exec::to_double(*other[Moments::squares]));
+      // Around their mean, so that a pivot that was an outlier goes no further.
+      double const pivot = exec::to_double(~*other[Moments::pivot]);
+      double const sum = exec::to_double(*other[Moments::sum]);
+      double const shift = (pivot + sum / static_cast<double>(word)) - pivot;
+      double const rest = sum - static_cast<double>(word) * shift;
+      add_moments(word, pivot + shift, rest,
+                  exec::to_double(*other[Moments::squares]) - shift * (sum + rest));
     } else {
       int const floats = step.fold == Fold::add_integer ? 0 : 1;
       if (floats != 0 && word != 0) add_float(exec::to_double(word));

@@ -45,7 +45,7 @@ struct Partitioning {
     team.sync();
     uint32_t trouble = 0;
     exec::for_each_batch<IsHashed ? 2 : 8>(team, begin, end, [&](auto rows) {
-      auto const words = input.key_words<IsHashed>(reader, rows, trouble);
+      auto const words = input.key_words<IsHashed>(reader, rows, false, trouble);
       rows.each([&](int k) {
         uint32_t const rank = words[k] == keys::no_key ? 0
                                                        : exec::atomic_add<exec::InScratch>(
@@ -88,8 +88,10 @@ struct CountPartitions : Partitioning {
 
 template <bool IsHashed>
 struct ScatterRows : Partitioning {
-  static constexpr exec::Shape shape{.lanes = tuned(512, 64), .resident_teams = 2};
-  static constexpr int tile_rows = tuned(8192, 150);
+  static constexpr exec::Shape shape{.lanes = tuned(1024, 64), .resident_teams = 1};
+  /// On an H100, two teams with tiles of half this size take half as long again for 2,048
+  /// partitions.
+  static constexpr int tile_rows = tuned(16384, 150);
   struct Scratch {
     uint64_t values[tile_rows];        ///< one column of the tile, in the order it came
     int64_t shifts[most_partitions];   ///< from a place in the sorted tile to one in the result
@@ -106,6 +108,13 @@ struct ScatterRows : Partitioning {
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
     int64_t const begin = tile * tile_rows;
     auto const rows = static_cast<int>(lesser<int64_t>(input.row_count - begin, tile_rows));
+    // The first column is on its way while the keys are sorted.
+    if (Carried const next = carried[0]; carried_count > 0 && next.from.number < Number::bit) {
+      auto const* const bytes =
+          static_cast<std::byte const*>(next.from.values) + begin * next.from.width;
+      team.for_each(rows * lesser(next.from.width, 16) / 64,
+                    [&](int i) { exec::prefetch(bytes + 64 * i); });
+    }
     int const live = sort(team, begin, rows, scratch);
     team.for_each(live, [&](int place) {
       uint64_t const word = scratch.values[scratch.sorted[place]];
@@ -146,7 +155,7 @@ struct ScatterRows : Partitioning {
                            scratch.values[row] = word;
                            scratch.labels[row] = static_cast<uint16_t>(rank);
                          });
-    uint32_t const live = team.template scan<2>(
+    uint32_t const live = team.template scan<4>(
         count(), [&](int partition) { return scratch.counts[partition]; },
         [](int, uint32_t size) { return size; },
         [&](int partition, uint32_t size, uint32_t before) {

@@ -12,7 +12,7 @@
 
 namespace steppe::aggregate {
 
-constexpr int most_partitions_log2 = tuned(10, 3);
+constexpr int most_partitions_log2 = tuned(11, 3);
 
 struct Partitioned {
   Input input;

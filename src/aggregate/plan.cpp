@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "aggregate/partition.hpp"
+#include "keys/memo.hpp"
 
 namespace steppe::aggregate {
 namespace {
@@ -48,30 +49,49 @@ CacheShape cache_for(int64_t groups, Workload const& workload, bool has_lanes) {
 /// The estimate, with room for it to be a little low.
 int64_t with_margin(int64_t groups) { return groups + groups / 4 + 4; }
 
-/// Picoseconds on an H100 for a row, or a cached group, to reach a table of `table_bytes`. The
-/// figures are from the benchmark's sweep.group_by cases.
+/// A slot is looked at by pairs of words.
+int slot_words(int state_words) { return round_up(state_words + 1, 2); }
+
+int64_t table_slots(int64_t groups, int slot_words) {
+  // A small table is cheap to make sparse, and then forgives a low estimate.
+  auto const roomy = static_cast<int64_t>(cached_table_bytes / 2 / 8 / slot_words);
+  int64_t const wanted = std::max(groups * 7 / 4, std::min(4 * groups + tuned(4096, 4), roomy));
+  return std::clamp<int64_t>(wanted, 2, std::numeric_limits<int32_t>::max());
+}
+
+/// The caches that the groups would fill to three quarters.
+int64_t caches_needed(Workload const& workload) {
+  return divide_up(workload.groups * 4 / 3 + 1, std::max(most_cells(workload.state_words), 1));
+}
+
+/// Hashed keys may collide, and so miss a cache that is not full.
+bool may_settle(Workload const& workload) {
+  return workload.is_estimate_trusted && !workload.keys.reader().is_hashed() &&
+         most_cells(workload.state_words) > 0;
+}
+
+// Costs are picoseconds for each row on an H100, from the benchmark's group_by cases.
+
+/// To reach a table of `table_bytes`.
 double table_ps(Workload const& workload, double table_bytes) {
   double ps = 11;
   for (Step const& step : workload.steps) {
     bool const mostly_looks = step.fold == Fold::maximum || step.fold == Fold::minimum;
-    ps += mostly_looks ? 3 : step.fold == Fold::moments ? 42 : 14;
+    ps += mostly_looks ? 3 : step.fold == Fold::moments ? 42 : 16;
   }
   return ps + 70 * std::max(0.0, 1 - cached_table_bytes / table_bytes);
 }
 
+/// To read the keys once more, and to write and read everything again. A hashed key is then also
+/// compared with its group's by random reads, and a hot one has its partition's lanes all queue.
+double partitioning_ps(Workload const& workload, keys::Sample const& sample, double rows) {
+  auto const key_bytes = static_cast<double>(workload.keys.row_bytes());
+  auto const row_bytes = static_cast<double>(partitioned_row_bytes(workload.steps));
+  return 8 + 70 * sample.hot_share + 0.4 * key_bytes / sample.live_share + row_bytes + 30e6 / rows +
+         (workload.keys.reader().is_hashed() ? 90 : 0);
+}
+
 }  // namespace
-
-int table_stride(int state_words) {
-  // A slot is looked at by pairs of words.
-  return round_up(state_words + 1, 2);
-}
-
-int64_t table_capacity(int64_t groups, int state_words) {
-  // A small table is cheap to make sparse, and then forgives a low estimate.
-  auto const roomy = static_cast<int64_t>(cached_table_bytes / 2 / 8 / table_stride(state_words));
-  int64_t const wanted = std::max(groups * 7 / 4, std::min(4 * groups + tuned(4096, 4), roomy));
-  return std::clamp<int64_t>(wanted, 2, std::numeric_limits<int32_t>::max());
-}
 
 Plan choose_plan(Workload const& workload) {
   auto const groups = static_cast<double>(workload.groups);
@@ -80,56 +100,77 @@ Plan choose_plan(Workload const& workload) {
 
   keys::Sample const sample = workload.sample.value_or(keys::Sample{});
   double const rows = static_cast<double>(workload.row_count) * sample.live_share;
-  double const table_bytes =
-      8.0 * static_cast<double>(table_capacity(workload.groups, workload.state_words) *
-                                table_stride(workload.state_words));
+  int const words = slot_words(workload.state_words);
+  double const table_bytes = 8.0 * static_cast<double>(table_slots(workload.groups, words) * words);
   double const miss_share = (1 - sample.hot_share) * (1 - cells / groups);
-  double const direct_ps = miss_share * (1 - sample.repeat_share) * table_ps(workload, table_bytes);
+  // A group's first rows cost more: one makes it, and several raise a maximum.
+  double const direct_ps =
+      miss_share * (1 - sample.repeat_share) * table_ps(workload, table_bytes) +
+      150 * std::min(groups / rows, 0.1);
 
-  // Partitioning reads the keys once more, and writes and reads everything again.
-  double const moving_ps =
-      0.4 * (static_cast<double>(workload.keys.row_bytes()) / sample.live_share +
-             2.5 * static_cast<double>(partitioned_row_bytes(workload.steps))) +
-      30e6 / rows;
-  bool const fits_caches =
-      groups * 1.2 <= cells * (1 << most_partitions_log2) && groups * 3 <= rows;
-  double const partitioned_ps =
-      moving_ps + (fits_caches ? 2 * groups / rows : 1) * table_ps(workload, 1);
-  // Partitioned rows would also be compared with their groups' keys by random reads.
-  double const comparing_ps = workload.keys.reader().is_hashed() ? 90 : 0;
-  if (partitioned_ps + comparing_ps < direct_ps)
-    return fits_caches ? Plan::partitioned_cached : Plan::partitioned_global;
+  // Once partitioned, a row meets a stretch of the table that is in the last-level cache, and a
+  // group must still be put there; or else each round reads the rows again.
+  double const group_ps = table_ps(workload, 1) + 50;
+  double const global_ps = table_ps(workload, 1) + 50 * groups / rows;
+  auto const rounds =
+      static_cast<double>(divide_up(caches_needed(workload), 1 << most_partitions_log2));
+  double const cached_ps = may_settle(workload) ? 14 * (rounds - 1) + 25 * groups / rows
+                           : rounds == 1        ? group_ps * groups / rows
+                                                : global_ps;
+  if (partitioning_ps(workload, sample, rows) + std::min(cached_ps, global_ps) < direct_ps) {
+    return cached_ps < global_ps ? Plan::partitioned_cached : Plan::partitioned_global;
+  }
   return miss_share > 0.7 && sample.repeat_share < 0.5 ? Plan::global : Plan::cached;
 }
 
-Setup set_up(exec::Call const& call, Workload const& workload, Plan plan) {
+Blueprint draw_up(exec::Call const& call, Workload const& workload, Plan plan) {
   bool const has_lanes = !call.device().is_host();
+  int64_t const groups = workload.groups;
   int64_t const share = divide_up(workload.row_count, call.driver().processor_count());
   // One hot key would queue all its rows for one word of the table, so a few cells stay for such.
   bool const may_be_hot = !workload.sample || workload.sample->hot_share > 0;
-  // Teams that cache stay long, as each must flush. The others pass through the rows together.
-  int64_t const long_stretch = std::clamp<int64_t>(round_up(share, 256), tuned(4096, 1), 1 << 30);
-  int64_t const short_stretch = std::min<int64_t>(long_stretch, tuned(12288, 200));
-  CacheShape const for_hot_keys = cache_for(may_be_hot ? tuned(256, 2) : 0, workload, has_lanes);
+  // A team stays long, as each must flush its cache.
+  Setup setup{.cache = cache_for(may_be_hot ? tuned(256, 2) : 0, workload, has_lanes),
+              .stretch_rows = std::clamp<int64_t>(round_up(share, 256), tuned(4096, 1), 1 << 29)};
+  int64_t table_groups = groups;
+  int64_t settled_room = 0;
 
-  switch (plan) {
-    case Plan::cached:
-      return {0, cache_for(with_margin(workload.groups), workload, has_lanes), long_stretch};
-    case Plan::global:
-      return {0, for_hot_keys, long_stretch};
-    case Plan::partitioned_cached: {
-      // Half-full caches probe quickly; more partitions would shorten the runs that are written.
-      int64_t const wanted =
-          divide_up(2 * workload.groups, std::max(most_cells(workload.state_words), 1));
-      int const log2 = std::clamp(static_cast<int>(std::bit_width(static_cast<uint64_t>(wanted))),
-                                  tuned(7, 1), most_partitions_log2);
-      return {log2,
-              cache_for(with_margin(workload.groups >> log2) + tuned(64, 0), workload, has_lanes),
-              long_stretch};
+  if (plan == Plan::cached) {
+    setup.cache = cache_for(with_margin(groups), workload, has_lanes);
+  } else if (plan == Plan::partitioned_global) {
+    // Short-lived teams pass through the table together; long-lived ones drift out of the cache.
+    setup.partitions_log2 = tuned(8, 2);
+    setup.stretch_rows = std::min<int64_t>(setup.stretch_rows, tuned(12288, 200));
+  } else if (plan == Plan::partitioned_cached) {
+    int64_t const caches = caches_needed(workload);
+    auto const enough_log2 = static_cast<int>(std::bit_width(static_cast<uint64_t>(caches - 1)));
+    setup.partitions_log2 = std::clamp(enough_log2, tuned(8, 1), most_partitions_log2);
+    int64_t const rounds =
+        may_settle(workload) ? std::min<int64_t>(divide_up(caches, 1 << setup.partitions_log2), 16)
+                             : 1;
+    int64_t const at_a_time = (groups >> setup.partitions_log2) / rounds;
+    setup.cache = cache_for(with_margin(at_a_time) + tuned(256, 2), workload, has_lanes);
+    if (may_settle(workload)) {
+      // What does not settle is the partitions of hot keys, which teams share.
+      setup.settling_rounds = static_cast<int>(rounds);
+      table_groups = may_be_hot ? groups / 2 : groups / 32;
+      settled_room = std::min(with_margin(groups), workload.row_count);
     }
-    default:
-      return {tuned(8, 2), for_hot_keys, short_stretch};
   }
+
+  // If a cell's pivot is an outlier, its error grows with the square of its rows: 10^-8 for these.
+  if (setup.partitions_log2 == 0 &&
+      std::ranges::count(workload.steps, Fold::moments, &Step::fold) > 0) {
+    setup.stretch_rows = std::min<int64_t>(setup.stretch_rows, 1 << 18);
+  }
+
+  int words = slot_words(workload.state_words);
+  bool const revisits_table = groups > setup.cache.cells && workload.row_count >= 4 * groups;
+  if (revisits_table && workload.keys.reader().is_lone_text()) {
+    setup.has_memos = true;
+    words = 1 + keys::Memo::words + round_up(workload.state_words, 2);
+  }
+  return {setup, round_up(table_slots(table_groups, words), 8), words, settled_room};
 }
 
 }  // namespace steppe::aggregate

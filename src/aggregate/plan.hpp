@@ -1,7 +1,7 @@
 // Chooses where rows meet their groups, from what is known of the keys.
 #pragma once
 
-#include "aggregate/cache.hpp"
+#include "aggregate/accumulation.hpp"
 #include "aggregate/engine.hpp"
 #include "keys/sample.hpp"
 
@@ -16,20 +16,21 @@ struct Workload {
   std::span<Step const> steps;
   int state_words;
   keys::Keys const& keys;
+  /// False once an estimate has proved wrong: settling counts on a good one.
+  bool is_estimate_trusted = true;
 };
 
-struct Setup {
-  int partitions_log2;  ///< 0: no partitioning
-  CacheShape cache;
-  int64_t stretch_rows;
+/// A Setup, and the memory that it needs.
+struct Blueprint {
+  Setup setup;
+  int64_t table_slots;
+  int slot_words;
+  /// The groups that may settle.
+  int64_t settled_room;
 };
-
-/// The table's slots, and the words of each.
-int64_t table_capacity(int64_t groups, int state_words);
-int table_stride(int state_words);
 
 Plan choose_plan(Workload const& workload);
 
-Setup set_up(exec::Call const& call, Workload const& workload, Plan plan);
+Blueprint draw_up(exec::Call const& call, Workload const& workload, Plan plan);
 
 }  // namespace steppe::aggregate

@@ -69,7 +69,7 @@ enum class Fold : uint8_t {
 struct Moments {
   enum Word : uint8_t {
     count,    ///< an integer
-    pivot,    ///< the complement of the bits of a double: one of the group's values
+    pivot,    ///< the complement of the bits of a double: near the group's values
     sum,      ///< a double: of value - pivot
     squares,  ///< a double: of (value - pivot)^2
   };

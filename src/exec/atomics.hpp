@@ -59,6 +59,16 @@ STEPPE_PORTABLE Pair peek_pair(uint64_t const* words) {
 #endif
 }
 
+/// Stores two words that others may be peeking at. They may see either without the other.
+STEPPE_PORTABLE void poke_pair(uint64_t* words, Pair pair) {
+#ifdef __CUDA_ARCH__
+  __stcg(reinterpret_cast<ulonglong2*>(words), {pair.first, pair.second});
+#else
+  std::atomic_ref(words[0]).store(pair.first, std::memory_order_relaxed);
+  std::atomic_ref(words[1]).store(pair.second, std::memory_order_relaxed);
+#endif
+}
+
 /// Stores `desired` if `*word` is `expected`, and returns what it held.
 template <class Scope = InGlobal, class T>
 STEPPE_PORTABLE T atomic_cas(T* word, std::type_identity_t<T> expected,

@@ -151,10 +151,12 @@ STEPPE_PORTABLE void store(T* address, T value) {
 #endif
 }
 
-/// Starts a GPU fetching global memory into its cache. The address need not be valid.
-STEPPE_PORTABLE void prefetch([[maybe_unused]] void const* address) {
+/// Starts fetching global memory into the cache. The address need not be valid.
+STEPPE_PORTABLE void prefetch(void const* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#else
+  __builtin_prefetch(address);
 #endif
 }
 

@@ -186,6 +186,16 @@ struct Reader {
     }
   }
 
+  /// Whether the key is one text column, as a Memo needs.
+  [[nodiscard]] bool is_lone_text() const { return part_count == 1 && parts[0].is_text(); }
+
+  /// The value of such a key, or no bytes for a null.
+  [[nodiscard]] STEPPE_PORTABLE Text lone_text(uint64_t word) const {
+    Part const part = parts[0];
+    return part.validity.bytes == nullptr || part.validity[row_of(word)] ? part.text(row_of(word))
+                                                                         : Text{nullptr, 0};
+  }
+
  private:
   template <class Rows>
   STEPPE_PORTABLE auto packed(Rows rows, uint32_t& trouble) const {

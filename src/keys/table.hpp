@@ -20,6 +20,8 @@ struct Table {
   uint64_t* slots;    ///< zeroed; each is a key word, then whatever the caller keeps with it
   uint32_t capacity;  ///< below 2^31
   int stride_words;
+  /// Top bits of a packed word to pass over, where the keys may all be of a few partitions.
+  int skipped_bits = 0;
 
   struct Found {
     int slot;  ///< -1 if the table is too full
@@ -30,8 +32,9 @@ struct Table {
     return slots + uint64_t{static_cast<uint32_t>(slot)} * static_cast<uint32_t>(stride_words);
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int home(uint64_t word) const {
-    return static_cast<int>(scaled(static_cast<uint32_t>(word >> 32), capacity));
+  [[nodiscard]] STEPPE_PORTABLE int home(uint64_t word, int row_bits) const {
+    word = word >> row_bits << row_bits;
+    return static_cast<int>(scaled(static_cast<uint32_t>(word << skipped_bits >> 32), capacity));
   }
 
   [[nodiscard]] STEPPE_PORTABLE int after(int slot) const {
@@ -72,7 +75,7 @@ struct Table {
 
   template <bool IsHashed>
   STEPPE_PORTABLE Found find_or_insert(Reader const& reader, uint64_t word) const {
-    Found found{home(word), false};
+    Found found{home(word, IsHashed ? reader.row_bits : 0), false};
     uint64_t seen = exec::peek(at(found.slot));
     int probes = 0;
     auto const step = [&] {

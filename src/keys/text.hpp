@@ -52,11 +52,12 @@ STEPPE_PORTABLE uint64_t hash_text(Text text, uint64_t hash) {
   constexpr uint64_t multiplier = 0xc2b2ae3d27d4eb4f;
   hash = (hash + static_cast<uint64_t>(text.size)) * multiplier;
   if (text.size <= 0) return hash;
+  // A product of 64 bits would let a difference in one word's top byte be undone by the next word.
   auto const absorb = [&](exec::Line line) {
-    STEPPE_UNROLL
-    for (int i = 0; i < 4; i += 2) {
-      hash = (hash ^ hash >> 32 ^ (uint64_t{line.words[i + 1]} << 32 | line.words[i])) * multiplier;
-    }
+    uint64_t const low = uint64_t{line.words[1]} << 32 | line.words[0];
+    uint64_t const high = uint64_t{line.words[3]} << 32 | line.words[2];
+    auto const product = __uint128_t{low ^ hash} * (high ^ (hash << 32 | hash >> 32) ^ multiplier);
+    hash += static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
   };
   auto left = static_cast<int>(text.size);
   exec::LineReader reader(text.bytes, left);

@@ -58,11 +58,15 @@ namespace detail {
 
 /// One thread has no stores to coalesce, and memcpy already moves a piece at full speed.
 STEPPE_PORTABLE void copy_piece_by_piece(Pieces pieces, Bytes source, std::byte* to) {
+  constexpr int pieces_ahead = 8;
   int const width = 1 << source.width_log2;
   for (int piece = 0; piece < pieces.count; ++piece) {
     int64_t const first = pieces.begin[piece];
     int64_t const bytes = (pieces.begin[piece + 1] - first) * width;
     int64_t const element = pieces.origin[piece] + first;
+    int const later = lesser(piece + pieces_ahead, pieces.count - 1);
+    int64_t const later_element = greater<int64_t>(pieces.origin[later] + pieces.begin[later], 0);
+    exec::prefetch(source.from + later_element * width);
     if (bytes == 0) continue;
     if (element < 0) {
       memset(to + first * width, source.fill, bytes);

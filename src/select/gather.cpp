@@ -70,13 +70,15 @@ Buffer keep_ranges(exec::Call const& call, Plan& plan, IndexMap const& map) {
 }
 
 /// Columns that each fit the cache should not push one another out of it. Larger ones have nothing
-/// to lose, and gain by sharing the indices.
-int64_t leaves_to_fuse(std::span<Leaf const> leaves, int64_t source_rows) {
+/// to lose, and gain by sharing the indices; except on the host, where they compete for the TLB.
+int64_t leaves_to_fuse(Device device, std::span<Leaf const> leaves, int64_t source_rows) {
   int64_t bits = 1;
   for (Leaf const& leaf : leaves) bits += leaf.element_bits();
   int64_t const leaf_bytes = 1 + bits / greater<int64_t>(std::ssize(leaves), 1) * source_rows / 8;
-  return greater<int64_t>(
-      leaf_bytes > 2 * cached_bytes ? std::ssize(leaves) : cached_bytes / 2 / leaf_bytes, 1);
+  return greater<int64_t>(leaf_bytes > 2 * cached_bytes && !device.is_host()
+                              ? std::ssize(leaves)
+                              : cached_bytes / 2 / leaf_bytes,
+                          1);
 }
 
 /// The rows of each root that its map names. With `raises`, there is one root.
@@ -116,7 +118,8 @@ class Gathering {
     std::vector<Leaf> leaves = engine.row_leaves();
     if (leaves.empty() && late_check_) leaves.emplace_back();
     if (may_spend) gather_scattered(call, map, selection.alarm, leaves);
-    engine.move_rows(leaves, roots.size() == 1 ? leaves_to_fuse(leaves, map.source_rows) : 1);
+    engine.move_rows(
+        leaves, roots.size() == 1 ? leaves_to_fuse(call_.device(), leaves, map.source_rows) : 1);
   }
 
   std::vector<Column> finish() {

@@ -4,6 +4,8 @@
 // lives in the team's scratch only, so a filter never writes one to global memory.
 #pragma once
 
+#include <bit>
+
 #include "column/access.hpp"
 #include "segments/tile_sums.hpp"
 #include "select/work.hpp"
@@ -121,7 +123,7 @@ struct ByMask {
   static constexpr bool counts_rows = true;
 
   struct Scratch {
-    int16_t rows[max_tile_rows];
+    int16_t rows[max_tile_rows + 2];  ///< one lane writes a little ahead
   };
   struct MeasureScratch {};
 
@@ -142,22 +144,7 @@ struct ByMask {
                                       Scratch& scratch) const {
     int64_t const origin = tile * tile_rows;
     int64_t const first_result_row = row_series.start(tile);
-    int const rows = rows_from(origin);
-    // A word for each lane would leave half of a large block idle.
-    constexpr int chunk_rows = Team::lanes * 32 > max_tile_rows ? 16 : 32;
-    int const count = team.template scan<1>(
-        divide_up(rows, +chunk_rows),
-        [&](int chunk) {
-          int const first = chunk * chunk_rows;
-          return giving_rows(origin + first, lesser(rows - first, +chunk_rows));
-        },
-        [](int, uint32_t bits) { return exec::count_ones(bits); },
-        [&](int chunk, uint32_t bits, int rank) {
-          for (; bits != 0; bits &= bits - 1) {
-            scratch.rows[rank++] =
-                static_cast<int16_t>(chunk * chunk_rows + exec::lowest_one(bits));
-          }
-        });
+    int const count = list_rows(team, origin, scratch);
     team.sync();
     if (emits_nulls) {
       team.for_each(count, [&](int i) {
@@ -174,6 +161,10 @@ struct ByMask {
     int64_t const origin = tile * tile_rows;
     int const rows = rows_from(origin);
     int count = 0;
+    if constexpr (Team::lanes == 1) {
+      for_each_long_word(origin, [&](int, uint64_t bits) { count += std::popcount(bits); });
+      return count;
+    }
     team.template for_each<4>(
         divide_up(rows, 32),
         [&](int word) { return giving_rows(origin + word * 32, lesser(rows - word * 32, 32)); },
@@ -188,9 +179,12 @@ struct ByMask {
   STEPPE_PORTABLE int64_t measure(Team team, int64_t tile, Path const& path, StartOf start_of,
                                   MeasureScratch& /*scratch*/) const {
     constexpr int chunk_rows = 16;
-    constexpr int in_flight = Team::lanes == 1 ? 1 : 4;
+    constexpr int in_flight = 4;
     int64_t const origin = tile * tile_rows;
     int const rows = rows_from(origin);
+    if constexpr (Team::lanes == 1) {
+      if (!emits_nulls) return measure_from_list(origin, start_of);
+    }
     int64_t length = 0;
     team.for_each(divide_up(rows, +chunk_rows), [&](int chunk) {
       int64_t const first = origin + chunk * chunk_rows;
@@ -232,6 +226,77 @@ struct ByMask {
   }
 
  private:
+  /// Lists the rows of the tile at `origin` that give a result row, and returns their number.
+  template <class Team>
+  STEPPE_PORTABLE int list_rows(Team team, int64_t origin, Scratch& scratch) const {
+    int const rows = rows_from(origin);
+    // A word for each lane would leave half of a large block idle.
+    constexpr int chunk_rows = Team::lanes * 32 > max_tile_rows ? 16 : 32;
+    return team.template scan<1>(
+        divide_up(rows, +chunk_rows),
+        [&](int chunk) {
+          int const first = chunk * chunk_rows;
+          return giving_rows(origin + first, lesser(rows - first, +chunk_rows));
+        },
+        [](int, uint32_t bits) { return exec::count_ones(bits); },
+        [&](int chunk, uint32_t bits, int rank) {
+          for (; bits != 0; bits &= bits - 1) {
+            scratch.rows[rank++] =
+                static_cast<int16_t>(chunk * chunk_rows + exec::lowest_one(bits));
+          }
+        });
+  }
+
+  // One thread pays for each word and for each mispredicted branch, where a warp pays for neither.
+
+  /// The first two rows of a word are written whether it has them or not.
+  STEPPE_PORTABLE int list_rows(exec::SerialTeam /*team*/, int64_t origin, Scratch& scratch) const {
+    int count = 0;
+    for_each_long_word(origin, [&](int first, uint64_t bits) {
+      int16_t* row = scratch.rows + count;
+      count += std::popcount(bits);
+      auto const take = [&] {
+        *row++ = static_cast<int16_t>(first + std::countr_zero(bits | uint64_t{1} << 63));
+        bits &= bits - 1;
+      };
+      take();
+      take();
+      while (bits != 0) take();
+    });
+    return count;
+  }
+
+  /// With the rows in a list, no lookup waits behind a branch.
+  template <class StartOf>
+  STEPPE_PORTABLE int64_t measure_from_list(int64_t origin, StartOf start_of) const {
+    int const rows = rows_from(origin);
+    if (count_rows(exec::SerialTeam{}, origin / tile_rows) == rows) {
+      return start_of(origin + rows) - start_of(origin);
+    }
+    Scratch list;
+    int64_t length = 0;
+    for (int i = 0, count = list_rows(exec::SerialTeam{}, origin, list); i < count; ++i) {
+      length += start_of(origin + list.rows[i] + 1) - start_of(origin + list.rows[i]);
+    }
+    return length;
+  }
+
+  /// `visit(first, bits)` for up to 64 rows at a time of the tile at `origin`, as in `giving_rows`.
+  template <class Visit>
+  STEPPE_PORTABLE void for_each_long_word(int64_t origin, Visit visit) const {
+    int const rows = rows_from(origin);
+    int first = 0;
+    if (validity.bytes == nullptr && values.first_bit == 0) {
+      for (; first + 64 <= rows; first += 64) {
+        uint64_t bits;
+        memcpy(&bits, values.bytes + (origin + first) / 8, sizeof bits);
+        visit(first, bits);
+      }
+    }
+    for (; first < rows; first += 32)
+      visit(first, giving_rows(origin + first, lesser(rows - first, 32)));
+  }
+
   /// A bit for each of `count` rows that gives a result row.
   [[nodiscard]] STEPPE_PORTABLE uint32_t giving_rows(int64_t first, int count) const {
     uint32_t const valid = validity.word(first, count);
