@@ -4,6 +4,7 @@
 #   make demo [FILE=table.parquet]   filter, gather and group real input
 #   make test                        the C++ and Python tests, on every back end of this machine
 #   make bench [CASES=...]           time the C++ API; `make bench-python` adds pyarrow and Polars
+#   make report                      rewrite the figures of docs/performance.md from bench/results
 #   make lint                        formatting, static analysis, types and layers
 #   make format
 
@@ -16,7 +17,7 @@ VENV := .venv/installed
 
 CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test test-release test-emulated bench bench-python lint format clean release googletest
+.PHONY: demo test test-release test-emulated bench bench-python report lint format clean release googletest
 
 # Targets share build folders, and each already uses every core.
 .NOTPARALLEL:
@@ -41,6 +42,9 @@ bench: $(VENV)
 	$(call configure,release,OFF)
 	$(call build,release,steppe_bench)
 	$(BUILD)/release/bench/steppe_bench --out $(BENCH_RESULTS) $(CASES)
+
+report: $(VENV)
+	$(BIN)/python bench/report.py
 
 bench-python: release
 	$(BIN)/python bench/compare.py $(CASES)

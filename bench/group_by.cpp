@@ -31,6 +31,7 @@ template <class Work>
 auto in_parallel(int64_t rows, Work work) {
   int64_t const threads = std::thread::hardware_concurrency();
   std::vector<std::future<decltype(work(0, 0))>> parts;
+  parts.reserve(threads);
   for (int64_t i = 0; i < threads; ++i) {
     parts.push_back(
         std::async(std::launch::async, work, rows * i / threads, rows * (i + 1) / threads));

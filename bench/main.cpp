@@ -54,14 +54,15 @@ Arguments parse(std::vector<std::string> const& words) {
 double median_ms(bench::Prepared const& prepared, steppe::Context const& context,
                  std::size_t calls) {
   std::vector<double> times;
-  for (double spent = 0; times.size() < calls && spent < most_ms_for_a_case;
-       spent += times.back()) {
+  double spent_ms = 0;
+  while (times.size() < calls && spent_ms < most_ms_for_a_case) {
     auto const start = std::chrono::steady_clock::now();
     prepared.run();
     context.synchronize();
     times.push_back(
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
             .count());
+    spent_ms += times.back();
   }
   std::ranges::sort(times);
   return times[times.size() / 2];

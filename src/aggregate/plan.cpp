@@ -87,8 +87,8 @@ double table_ps(Workload const& workload, double table_bytes) {
 double partitioning_ps(Workload const& workload, keys::Sample const& sample, double rows) {
   auto const key_bytes = static_cast<double>(workload.keys.row_bytes());
   auto const row_bytes = static_cast<double>(partitioned_row_bytes(workload.steps));
-  return 8 + 70 * sample.hot_share + 0.4 * key_bytes / sample.live_share + row_bytes + 30e6 / rows +
-         (workload.keys.reader().is_hashed() ? 90 : 0);
+  return 8 + 110 * sample.hot_share + 0.4 * key_bytes / sample.live_share + row_bytes +
+         30e6 / rows + (workload.keys.reader().is_hashed() ? 90 : 0);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ constexpr uint64_t no_key = 0;
 constexpr uint64_t null_key = 1;
 
 /// Why a reader gave up on a row. The host changes the reader and starts again.
-enum Trouble : uint32_t {
+enum Trouble : uint8_t {
   reserved_word = 1,  ///< a key mixed to `no_key` or `null_key`: take another seed
   long_text = 2,      ///< a value is longer than `most_text_bytes`
 };

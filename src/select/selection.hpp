@@ -270,7 +270,8 @@ struct ByMask {
   template <class StartOf>
   STEPPE_PORTABLE int64_t measure_from_list(int64_t origin, StartOf start_of) const {
     int const rows = rows_from(origin);
-    if (count_rows(exec::SerialTeam{}, origin / tile_rows) == rows) {
+    bool const may_keep_all = rows >= 32 && kept(origin, 32) == ~0U;
+    if (may_keep_all && count_rows(exec::SerialTeam{}, origin / tile_rows) == rows) {
       return start_of(origin + rows) - start_of(origin);
     }
     Scratch list;
