@@ -83,10 +83,6 @@ struct Column::Node {
   mutable std::atomic<std::int64_t> null_count;
 };
 
-inline Column Column::unchecked(ColumnData&& data) {
-  return Column(std::make_shared<Node>(std::move(data)));
-}
-
 inline ColumnData const& Column::data() const { return node_->data; }
 inline Type const& Column::type() const { return data().type; }
 inline Device Column::device() const { return data().device; }
