@@ -29,8 +29,9 @@ struct Accumulate : Accumulation {
     team.single([&] { tally.trouble = exec::load_fresh(&progress->trouble); });
     bool const is_in_vain = team.reduce(tally.trouble, exec::Max{}) != 0;
     Cache const mine(cache, scratch.cache);
-    if (!is_in_vain)
+    if (!is_in_vain) {
       fold_stretch(team, stretch_start(number), stretch_start(number + 1), mine, tally);
+    }
 
     if (tally.trouble != 0) exec::atomic_or(&progress->trouble, tally.trouble);
     uint32_t const new_groups = team.sum(tally.new_groups);
@@ -89,7 +90,7 @@ struct Accumulate : Accumulation {
       bool const is_whole = rounds() > 0 && around.begin == begin && around.end == pause;
       if (caches) mine.clear(team);
       exec::for_each_batch<rows_per_lane>(team, begin, pause, [&](auto batch) {
-        if (!batch.any(tally.trouble != 0)) fold_batch(batch, round, mine, tally);
+        if (!batch.any(tally.trouble != 0)) fold_batch<Team::lanes == 1>(batch, round, mine, tally);
       });
       if (caches) {
         fold_replicas(team, mine);
@@ -211,7 +212,7 @@ struct Accumulate : Accumulation {
     return targets;
   }
 
-  template <class Rows>
+  template <bool IsAlone, class Rows>
   STEPPE_PORTABLE void fold_batch(Rows rows, int round, Cache mine, Tally& tally) const {
     typename Rows::template Of<uint64_t> glimpses{};
     auto const all_targets = find_targets(rows, round, mine, glimpses, tally);
@@ -231,7 +232,8 @@ struct Accumulate : Accumulation {
         if (target > 0) visit(mine.state(target, step.first_word));
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
-      fold_rows<runs_plain>(step, rows, targets, glimpses, with_state, [&] { return by_row[s]; });
+      fold_rows<runs_plain, IsAlone>(step, rows, targets, glimpses, with_state,
+                                     [&] { return by_row[s]; });
       glimpses = {};
     }
   }

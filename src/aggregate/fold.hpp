@@ -1,6 +1,8 @@
 // How each Fold changes a group's state: by a row, and by another state of the same group.
 #pragma once
 
+#include <bit>
+
 #include "aggregate/update.hpp"
 #include "exec/batch.hpp"
 
@@ -86,6 +88,21 @@ struct State {
     from(Moments::squares).add_float(squares + shift * (2 * sum + total_shift));
   }
 
+  /// Moves the pivot to the mean, so that one that was an outlier does no more harm. No other lane
+  /// may be using the state.
+  STEPPE_PORTABLE void centre_moments() const {
+    auto const count = static_cast<double>(*(*this)[Moments::count]);
+    if (count == 0) return;
+    double const pivot = exec::to_double(~*(*this)[Moments::pivot]);
+    double const sum = exec::to_double(*(*this)[Moments::sum]);
+    double const squares = exec::to_double(*(*this)[Moments::squares]);
+    double const shift = (pivot + sum / count) - pivot;
+    double const rest = sum - count * shift;
+    *(*this)[Moments::pivot] = ~exec::to_bits(pivot + shift);
+    *(*this)[Moments::sum] = exec::to_bits(rest);
+    *(*this)[Moments::squares] = exec::to_bits(squares - shift * (sum + rest));
+  }
+
   STEPPE_PORTABLE void offer_row(Ranking const& ranking, int64_t row) const;
 
   /// Takes in what a team has gathered in its scratch.
@@ -98,13 +115,9 @@ struct State {
     if (!IsPlain && step.fold == Fold::best_row) {
       if (word != 0) offer_row(ranking(), static_cast<int64_t>(word) - 1);
     } else if (!IsPlain && (step.fold == Fold::moments || step.fold == Fold::merge_moments)) {
-      // Around their mean, so that a pivot that was an outlier goes no further.
-      double const pivot = exec::to_double(~*other[Moments::pivot]);
-      double const sum = exec::to_double(*other[Moments::sum]);
-      double const shift = (pivot + sum / static_cast<double>(word)) - pivot;
-      double const rest = sum - static_cast<double>(word) * shift;
-      add_moments(word, pivot + shift, rest,
-                  exec::to_double(*other[Moments::squares]) - shift * (sum + rest));
+      other.centre_moments();
+      add_moments(word, exec::to_double(~*other[Moments::pivot]),
+                  exec::to_double(*other[Moments::sum]), exec::to_double(*other[Moments::squares]));
     } else {
       int const floats = step.fold == Fold::add_integer ? 0 : 1;
       if (floats != 0 && word != 0) add_float(exec::to_double(word));
@@ -181,7 +194,8 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
 
 /// Folds in a batch of rows. `with_state(target, visit)` visits the state that a row's entry of
 /// `targets` stands for, if any. The first word of that state is at least the row's `glimpses`.
-template <bool IsPlain, class Rows, class Targets, class WithState, class GetByRow>
+/// `IsAlone` says that the team has one lane.
+template <bool IsPlain, bool IsAlone, class Rows, class Targets, class WithState, class GetByRow>
 STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targets,
                                typename Rows::template Of<uint64_t> const& glimpses,
                                WithState with_state, GetByRow by_row) {
@@ -238,6 +252,10 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
       state.add_moments(is_by_row ? parts.counts[word] : 1,
                         is_by_row ? parts.means[word] : exec::to_double(word), 0,
                         is_by_row ? parts.squared_deviations[word] : 0);
+      // A GPU spreads a group over replicas. One thread would add all its rows to one state.
+      if constexpr (IsAlone && std::is_same_v<decltype(state), State<exec::InScratch>>) {
+        if (std::has_single_bit(*state[Moments::count])) state.centre_moments();
+      }
     });
   });
 }

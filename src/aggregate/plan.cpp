@@ -158,7 +158,7 @@ Blueprint draw_up(exec::Call const& call, Workload const& workload, Plan plan) {
     }
   }
 
-  // If a cell's pivot is an outlier, its error grows with the square of its rows: 10^-8 for these.
+  // If a cell's pivot is an outlier, its error on a GPU grows with the square of its rows.
   if (setup.partitions_log2 == 0 &&
       std::ranges::count(workload.steps, Fold::moments, &Step::fold) > 0) {
     setup.stretch_rows = std::min<int64_t>(setup.stretch_rows, 1 << 18);
