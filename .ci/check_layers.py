@@ -14,7 +14,11 @@ LAYERS = {
     "segments": [],
     "select": ["select"],
     "interop": ["interop"],
+    "unicode": [],
+    "strings": ["strings"],
+    "regex": ["regex"],
     "keys": ["distinct"],
+    "tdigest": ["tdigest"],
     "aggregate": ["group_by"],
 }
 EVERYTHING = len(LAYERS)
