@@ -47,6 +47,7 @@ class Column {
 
  private:
   friend std::vector<std::int64_t> null_counts(std::span<Column const>, Context const&);
+  friend struct Extent;
 
   struct Node;
 
@@ -81,6 +82,9 @@ struct Column::Node {
 
   ColumnData data;
   mutable std::atomic<std::int64_t> null_count;
+  /// The first and last offsets, once they have been read.
+  mutable std::atomic<std::int64_t> first_offset = 0;
+  mutable std::atomic<std::int64_t> last_offset = ColumnData::unknown;
 };
 
 inline ColumnData const& Column::data() const { return node_->data; }

@@ -105,6 +105,11 @@ class WarpTeam : public LaneGroup<Hardware, warp_lanes> {
   STEPPE_PORTABLE T sum(T mine) const {
     return reduce(mine, Sum{});
   }
+
+  template <class T>
+  STEPPE_PORTABLE T sum_before(T mine) const {
+    return Hardware::warp_inclusive_sum(mine) - mine;
+  }
 };
 
 template <class Hardware, int Lanes>

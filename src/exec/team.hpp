@@ -87,6 +87,12 @@ class SerialTeam {
     return mine;
   }
 
+  /// Only in a warp: the sum of `mine` over the lanes that take earlier items.
+  template <class T>
+  STEPPE_PORTABLE T sum_before(T /*mine*/) const {
+    return 0;
+  }
+
   /// An exclusive prefix sum. With item = `fetch(i)`, calls `emit(i, item, before)`, where `before`
   /// is the sum of the integer `weigh(j, item j)` over j < i. Returns the sum over all items.
   /// A lane holds `PerLane` items at a time. `emit` may overwrite what earlier fetches read.
