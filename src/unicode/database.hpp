@@ -1,9 +1,13 @@
-// The Unicode Character Database, on the host. Its tables are generated.
+// The Unicode Character Database, on the host. Version 15.0; tools/generate_unicode.py writes the
+// tables.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 namespace steppe::unicode {
 
@@ -25,12 +29,26 @@ enum class Property : std::uint8_t {
   lower,
   title,  ///< the general category Lt
   case_ignorable,
+  white_space,  ///< White_Space, which is `space` without U+001C to U+001F
+  word,         ///< Alphabetic, marks, Nd, Pc and Join_Control
 };
 
 /// Ascending, and none touches the next.
 std::span<Range const> ranges_of(Property property);
 
-enum class Case : std::uint8_t { lower, upper, title };
+/// The same for a general category or a group of them ("Lu", "Uppercase_Letter", "L", "Any"), or a
+/// script ("Greek", "Grek"). Case, spaces, hyphens and underscores in the name do not matter.
+/// Nothing if there is no such name.
+std::optional<std::vector<Range>> general_category(std::string_view name);
+std::optional<std::vector<Range>> script(std::string_view name);
+
+enum class Case : std::uint8_t {
+  lower,
+  upper,
+  title,
+  /// Simple case folding, always to one code point. Those that differ only in case fold alike.
+  folded,
+};
 
 struct CaseMapping {
   char32_t from;
