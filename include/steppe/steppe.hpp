@@ -10,5 +10,6 @@
 #include "steppe/interop.hpp"
 #include "steppe/memory.hpp"
 #include "steppe/select.hpp"
+#include "steppe/strings.hpp"
 #include "steppe/table.hpp"
 #include "steppe/type.hpp"
