@@ -1,4 +1,6 @@
 // The C++ examples of docs/. tests/python/test_examples.py checks that they are the same text.
+#include <gmock/gmock.h>
+
 #include <array>
 
 #include "steppe/steppe.hpp"
@@ -42,6 +44,24 @@ TEST(Docs, GroupByExamples) {
 
   EXPECT_EQ(test::to_text(result["spam"]), "[2, 0, 1]");
   EXPECT_EQ(test::to_text(streamed.rows()), test::to_text(result.rows()));
+}
+
+TEST(Docs, TDigestExample) {
+  Context const context(default_device());
+  Table const table({{"host", test::column_of<std::int8_t>(context, {7, 8, 7, 7})},
+                     {"ms", test::column_of<std::int32_t>(context, {12, 30, 95, 11})}});
+
+  Column const digest = tdigest(table["ms"]);
+  Column const quartiles = percentile_approx(digest, {0.25, 0.5, 0.75});
+  Table const medians =
+      group_by(table, {"host"},
+               {{.column = "ms", .function = Aggregate::percentile_approx, .percentiles = {0.5}}});
+
+  auto const answers = [](Column const& lists) {
+    return test::download<double>(lists.data().children[0].data().values);
+  };
+  EXPECT_THAT(answers(quartiles), testing::ElementsAre(11, 12, 30));
+  EXPECT_THAT(answers(medians.columns()[1]), testing::UnorderedElementsAre(12, 30));
 }
 
 TEST(Docs, InteropExample) {

@@ -11,6 +11,7 @@
 #include "steppe/column.hpp"
 #include "steppe/context.hpp"
 #include "steppe/table.hpp"
+#include "steppe/tdigest.hpp"
 
 namespace steppe {
 
@@ -32,6 +33,10 @@ enum class Aggregate : std::uint8_t {
   last,            ///< likewise
   any,             ///< boolean
   all,             ///< likewise
+  // As in steppe/tdigest.hpp. A group with no values has an empty digest.
+  tdigest,            ///< a digest of numbers
+  merge_tdigest,      ///< a digest of digests
+  percentile_approx,  ///< list<float64>: the `percentiles` of numbers or of digests
 };
 
 /// For example "count_all".
@@ -58,9 +63,11 @@ struct Aggregation {
   std::string name{};
   /// As SQL's FILTER: other rows are left out of this aggregation, and their groups remain.
   std::optional<Mask> where{};
-  std::int32_t ddof = 1;                ///< variance and stddev
-  bool skip_nulls = true;               ///< first and last
-  Overflow overflow = Overflow::raise;  ///< sum and mean
+  std::int32_t ddof = 1;                               ///< variance and stddev
+  bool skip_nulls = true;                              ///< first and last
+  Overflow overflow = Overflow::raise;                 ///< sum and mean
+  std::int32_t max_centroids = default_max_centroids;  ///< the three that make digests
+  std::vector<double> percentiles{};  ///< percentile_approx, which needs at least one
 };
 
 enum class NullKeys : std::uint8_t {

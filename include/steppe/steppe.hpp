@@ -12,4 +12,5 @@
 #include "steppe/select.hpp"
 #include "steppe/strings.hpp"
 #include "steppe/table.hpp"
+#include "steppe/tdigest.hpp"
 #include "steppe/type.hpp"

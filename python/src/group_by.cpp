@@ -60,14 +60,18 @@ struct QueryReader {
     if (!column && aggregate != Aggregate::count_all) {
       throw ValueError(caller + ": " + function + " needs a column");
     }
-    return {column.value_or(""),
-            aggregate,
-            member<Text>(item, "name").value_or(""),
-            mask(nb::getattr(item, "where")),
-            member<std::optional<std::int32_t>>(item, "ddof").value_or(1),
-            member<Flag>(item, "skip_nulls").value_or(true),
-            choose<Overflow>(member<Text>(item, "overflow"), caller + ": overflow",
-                             {"raise", "null", "wrap"})};
+    return {
+        column.value_or(""),
+        aggregate,
+        member<Text>(item, "name").value_or(""),
+        mask(nb::getattr(item, "where")),
+        member<std::optional<std::int32_t>>(item, "ddof").value_or(1),
+        member<Flag>(item, "skip_nulls").value_or(true),
+        choose<Overflow>(member<Text>(item, "overflow"), caller + ": overflow",
+                         {"raise", "null", "wrap"}),
+        member<std::optional<std::int32_t>>(item, "max_centroids").value_or(default_max_centroids),
+        member<std::optional<std::vector<double>>>(item, "percentiles")
+            .value_or(std::vector<double>{})};
   }
 
   [[nodiscard]] std::vector<Aggregation> aggregations(nb::iterable const& items) const {

@@ -32,4 +32,5 @@ NB_MODULE(_core, module) {
   bind_data(module);
   bind_select(module);
   bind_group_by(module);
+  bind_tdigest(module);
 }

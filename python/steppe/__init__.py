@@ -25,6 +25,9 @@ from steppe._core import (
     group_by_final,
     group_by_merge,
     group_by_partial,
+    merge_tdigest,
+    percentile_approx,
+    tdigest,
     to_device,
     to_host,
 )
@@ -50,6 +53,9 @@ __all__ = [
     "group_by_final",
     "group_by_merge",
     "group_by_partial",
+    "merge_tdigest",
+    "percentile_approx",
+    "tdigest",
     "to_device",
     "to_host",
 ]

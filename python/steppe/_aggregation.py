@@ -22,6 +22,9 @@ Function: TypeAlias = Literal[
     "last",
     "any",
     "all",
+    "tdigest",
+    "merge_tdigest",
+    "percentile_approx",
 ]
 Where: TypeAlias = str | Data | Sequence[bool | None] | None
 
@@ -49,3 +52,7 @@ class Aggregation:
     """If false, "first" and "last" take their row even when it holds a null."""
     overflow: Literal["raise", "null", "wrap"] | None = "raise"
     """What a sum or a decimal mean does if its exact value does not fit its type."""
+    max_centroids: int | None = 1000
+    """The size of the digests of "tdigest", "merge_tdigest" and "percentile_approx"."""
+    percentiles: Sequence[float] | None = None
+    """What "percentile_approx" reads: at least one, each from 0 to 1."""

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "aggregate/membership.hpp"
 #include "aggregate/rows.hpp"
 #include "exec/clear.hpp"
 #include "select/encoded.hpp"
@@ -10,6 +11,10 @@ namespace steppe::aggregate {
 namespace {
 
 constexpr Update first_row_of_group{.fold = Fold::minimum};
+
+/// Digests need memory for every row anyway. Up to here a table with room for every row costs less
+/// than an estimate of the groups, whose launches would depend on their number.
+constexpr int64_t few_rows = tuned(1 << 21, 1 << 12);
 
 constexpr Plan plan_of(GroupByPlan plan) { return static_cast<Plan>(plan); }
 static_assert(plan_of(GroupByPlan::cached) == Plan::cached);
@@ -81,6 +86,12 @@ Bitmap Pass::all_of(Conditions const& conditions) {
   return entry->second;
 }
 
+Bitmap Pass::all_of_now(Conditions const& conditions) {
+  Bitmap const all = all_of(conditions);
+  combine_conditions();
+  return all;
+}
+
 bool Pass::may_be_empty(Bitmap present) const {
   return present.bytes != nullptr || (keys_.empty() && (row_count_ == 0 || !where_.empty()));
 }
@@ -131,8 +142,7 @@ int Pass::fold_exactly(Addends const& addends, BitRange bounds, std::string cons
 
 Members Pass::members_of(Column const& column, Conditions conditions, bool needs_columns) {
   conditions.insert(conditions.end(), where_.begin(), where_.end());
-  Bitmap const where = all_of(conditions);
-  combine_conditions();
+  Bitmap const where = all_of_now(conditions);
   std::vector<Column> columns = keys_;
   columns.push_back(column);
   keys::Keys pairs(call_, columns, row_count_);
@@ -201,14 +211,17 @@ void Pass::put_in_order(Groups& groups, int first_row_word) const {
 Folded Pass::run() && {
   bool const is_ordered = options_.ordered && !keys_.empty();
   int const first_rows = is_ordered ? fold(first_row_of_group) : 0;
-  Bitmap const where = all_of(where_);
-  combine_conditions();
+  Bitmap const where = all_of_now(where_);
   round_to_doubles(call_, roundings_, row_count_);
   size_exact_sums();
 
   keys::Keys keys(call_, keys_, row_count_);
-  Groups groups = fold_groups(call_, keys, request(where, updates_));
-  scratch_.clear();
+  Request wanted = request(where, updates_);
+  if (wants_groups_of_rows_ && !keys_.empty() && row_count_ <= few_rows && !wanted.cardinality) {
+    wanted.cardinality = row_count_;
+    wanted.forced_plan = wanted.forced_plan.value_or(Plan::global);
+  }
+  Groups groups = fold_groups(call_, keys, wanted);
 
   Folded folded{.updates = std::move(updates_)};
   int32_t word_count = 0;
@@ -216,6 +229,10 @@ Folded Pass::run() && {
     folded.first_words.push_back(std::exchange(word_count, word_count + update.word_count));
   }
   if (is_ordered && groups.count > 1) put_in_order(groups, folded.first_words[first_rows]);
+  if (wants_groups_of_rows_ && row_count_ > 0 && (groups.count > 1 || where.bytes != nullptr)) {
+    folded.groups_of_rows = groups_of_rows(call_, keys, where, groups);
+  }
+  scratch_.clear();
   folded.keys = keys.decode(groups.keys, groups.count);
   if (groups.count == 0) {
     groups.count = keys_.empty() ? 1 : 0;

@@ -29,6 +29,8 @@ struct Folded {
   /// The words of each update start here.
   std::vector<int32_t> first_words{};
   std::vector<Buffer> words{};
+  /// If asked for, as in membership.hpp; or nothing, if there is one group and it has every row.
+  Buffer groups_of_rows{};
 };
 
 /// The distinct values of a column within each group.
@@ -50,6 +52,11 @@ class Pass {
 
   /// Costs nothing for a single bitmap.
   Bitmap all_of(Conditions const& conditions);
+
+  /// The same, for a kernel that reads it before `run`.
+  Bitmap all_of_now(Conditions const& conditions);
+
+  void want_groups_of_rows() { wants_groups_of_rows_ = true; }
 
   /// Whether a group may have none of the `present` rows.
   [[nodiscard]] bool may_be_empty(Bitmap present) const;
@@ -98,6 +105,7 @@ class Pass {
   Conditions where_;
   MergeOptions options_;
   std::vector<Buffer> scratch_;
+  bool wants_groups_of_rows_ = false;
 
   std::map<Identity, Bitmap> bitmaps_;
   std::vector<Conjunction> conjunctions_;

@@ -1,6 +1,9 @@
 #include "aggregate/query.hpp"
 
+#include <deque>
+
 #include "aggregate/decode.hpp"
+#include "aggregate/digests.hpp"
 #include "aggregate/rows.hpp"
 #include "aggregate/views.hpp"
 #include "select/concatenate.hpp"
@@ -82,11 +85,18 @@ Table run(exec::Call& call, Query query, bool gives_state) {
   Pass pass(call, query.keys, query.row_count, query.where, query.options);
   std::vector<Description> descriptions;
   std::vector<Output> outputs;
+  std::deque<Digesting> digestings;
   for (Source const& source : query.sources) {
+    if (makes_digests(source.spec.function)) digestings.emplace_back(pass, source);
     descriptions.push_back(describe(pass, source, gives_state));
     std::ranges::copy(descriptions.back().outputs, std::back_inserter(outputs));
   }
   Folded const folded = std::move(pass).run();
+  // These come first, since `finish` may overwrite the counts that they read.
+  std::deque<Column> digests;
+  for (Digesting& digesting : digestings) {
+    digests.push_back(std::move(digesting).finish(folded, gives_state));
+  }
   std::vector<Column> const finished = finish(call, folded, outputs);
 
   std::vector<Field> fields = query.key_fields;
@@ -96,7 +106,10 @@ Table run(exec::Call& call, Query query, bool gives_state) {
     Spec const& spec = query.sources[i].spec;
     auto const& [parts, members] = descriptions[i];
     fields.push_back({gives_state ? spec.tag() : spec.name, {}});
-    if (!gives_state) {
+    if (makes_digests(spec.function)) {
+      columns.push_back(std::move(digests.front()));
+      digests.pop_front();
+    } else if (!gives_state) {
       columns.push_back(*next++);
     } else if (!members.empty()) {
       columns.push_back(

@@ -64,8 +64,9 @@ class Recipe {
       case Aggregate::first:
       case Aggregate::last:
         return {outermost()};
+      default:  // digests.hpp has the others
+        return {};
     }
-    return {};
   }
 
  private:

@@ -4,16 +4,20 @@
 #include <array>
 #include <charconv>
 
+#include "tdigest/engine.hpp"
+
 namespace steppe {
 namespace {
 
 using namespace std::string_view_literals;
 
 // States hold these names, so none may ever change.
-constexpr std::array function_names{
-    "count"sv,  "count_all"sv, "count_distinct"sv, "sum"sv,     "mean"sv,
-    "min"sv,    "max"sv,       "arg_min"sv,        "arg_max"sv, "variance"sv,
-    "stddev"sv, "first"sv,     "last"sv,           "any"sv,     "all"sv};
+constexpr std::array function_names{"count"sv,    "count_all"sv,     "count_distinct"sv,
+                                    "sum"sv,      "mean"sv,          "min"sv,
+                                    "max"sv,      "arg_min"sv,       "arg_max"sv,
+                                    "variance"sv, "stddev"sv,        "first"sv,
+                                    "last"sv,     "any"sv,           "all"sv,
+                                    "tdigest"sv,  "merge_tdigest"sv, "percentile_approx"sv};
 constexpr std::array arithmetic_names{"none"sv,       "int64"sv,      "uint64"sv,  "duration"sv,
                                       "decimal128"sv, "decimal256"sv, "float64"sv, "exact"sv};
 constexpr std::array overflow_names{"raise"sv, "null"sv, "wrap"sv};
@@ -28,7 +32,8 @@ bool parse(std::span<std::string_view const> names, std::string_view name, Enum&
   return found != names.end();
 }
 
-bool parse(std::string_view text, int32_t& value) {
+template <class Value>
+bool parse(std::string_view text, Value& value) {
   auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc{} && end == text.data() + text.size();
 }
@@ -66,7 +71,28 @@ Arithmetic arithmetic_of(Type const& type, bool is_deterministic) {
                                                                : Arithmetic::uint64;
 }
 
+/// A parameter, and then any percentiles, each after a comma.
+bool parse_numbers(std::string_view text, Spec& spec) {
+  std::size_t comma = text.find(',');
+  bool is_sound = parse(text.substr(0, comma), spec.parameter);
+  while (is_sound && comma != std::string_view::npos) {
+    text.remove_prefix(comma + 1);
+    comma = text.find(',');
+    is_sound = parse(text.substr(0, comma), spec.percentiles.emplace_back());
+  }
+  return is_sound;
+}
+
+void check_digest_options(exec::Call const& call, Spec const& spec) {
+  digest::checked_scale(call, spec.parameter, spec.name);
+  digest::check_percentiles(call, spec.percentiles, spec.name);
+  if (spec.function == Aggregate::percentile_approx && spec.percentiles.empty()) {
+    call.fail<ValueError>("'", spec.name, "' needs at least one percentile");
+  }
+}
+
 bool is_consistent(Spec const& spec) {
+  if (spec.function != Aggregate::percentile_approx && !spec.percentiles.empty()) return false;
   if (spec.arithmetic == Arithmetic::duration) {
     return spec.function == Aggregate::sum && spec.parameter >= 0 &&
            spec.parameter <= static_cast<int>(TimeUnit::nanosecond);
@@ -111,6 +137,12 @@ bool accepts(Aggregate function, Type const& type) {
     case Aggregate::any:
     case Aggregate::all:
       return id <= TypeId::boolean;
+    case Aggregate::tdigest:
+      return id == TypeId::null || digest::is_number(value_type(type));
+    case Aggregate::merge_tdigest:
+      return digest::is_digest(value_type(type));
+    case Aggregate::percentile_approx:
+      return accepts(Aggregate::tdigest, type) || accepts(Aggregate::merge_tdigest, type);
     default:
       return true;
   }
@@ -135,6 +167,11 @@ Spec Spec::of(exec::Call const& call, Aggregation const& aggregation, Type const
       call.fail<ValueError>("the ddof of '", spec.name, "' is ", spec.parameter, ", below 0");
     }
   }
+  if (makes_digests(spec.function)) {
+    spec.parameter = aggregation.max_centroids;
+    if (spec.function == Aggregate::percentile_approx) spec.percentiles = aggregation.percentiles;
+    check_digest_options(call, spec);
+  }
   if (adds(spec.function)) {
     Type const& type = value_type(*operand);
     spec.arithmetic = arithmetic_of(type, is_deterministic);
@@ -149,8 +186,13 @@ std::string Spec::tag() const {
   std::ostringstream tag;
   tag << tag_prefix << format_version << ':' << to_string(function) << ':'
       << arithmetic_names.at(static_cast<std::size_t>(arithmetic)) << ':'
-      << std::to_string(parameter) << ':' << overflow_names.at(static_cast<std::size_t>(overflow))
-      << ':' << name;
+      << std::to_string(parameter);
+  for (double const percentile : percentiles) {
+    std::array<char, 32> text{};
+    std::to_chars(text.data(), &text.back(), percentile);
+    tag << ',' << text.data();
+  }
+  tag << ':' << overflow_names.at(static_cast<std::size_t>(overflow)) << ':' << name;
   return tag.str();
 }
 
@@ -171,12 +213,12 @@ Spec Spec::from_tag(exec::Call const& call, std::string_view tag) {
   }
   Spec spec{};
   if (version != format_version || !parse(function_names, next_part(), spec.function) ||
-      !parse(arithmetic_names, next_part(), spec.arithmetic) ||
-      !parse(next_part(), spec.parameter) || !parse(overflow_names, next_part(), spec.overflow) ||
-      !is_consistent(spec)) {
+      !parse(arithmetic_names, next_part(), spec.arithmetic) || !parse_numbers(next_part(), spec) ||
+      !parse(overflow_names, next_part(), spec.overflow) || !is_consistent(spec)) {
     call.fail<ValueError>("'", tag, "' is not the name of a state column");
   }
   spec.name = rest;
+  if (makes_digests(spec.function)) check_digest_options(call, spec);
   return spec;
 }
 

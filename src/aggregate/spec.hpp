@@ -24,9 +24,10 @@ struct Spec {
   std::string name;
   Aggregate function;
   Arithmetic arithmetic = Arithmetic::none;
-  /// The scale of a decimal, the TimeUnit of a duration, or the ddof.
+  /// The scale of a decimal, the TimeUnit of a duration, the ddof, or max_centroids.
   int32_t parameter = 0;
   Overflow overflow = Overflow::raise;
+  std::vector<double> percentiles{};
 
   /// `operand` is the type of the column, if it has one. Throws if the two do not fit.
   static Spec of(exec::Call const& call, Aggregation const& aggregation, Type const* operand,
@@ -51,6 +52,8 @@ Type const& value_type(Type const& type);
 using keys::is_floating;
 bool is_decimal(Type const& type);
 bool is_text(Type const& type);
+
+inline bool makes_digests(Aggregate function) { return function >= Aggregate::tdigest; }
 
 /// Whether `function` can aggregate a column of `type`.
 bool accepts(Aggregate function, Type const& type);

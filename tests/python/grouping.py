@@ -17,7 +17,8 @@ from oracle import python_values
 from steppe import Aggregation
 from steppe._aggregation import Function
 
-FUNCTIONS = get_args(Function)
+# test_tdigest_groups.py has those that make digests.
+FUNCTIONS = [name for name in get_args(Function) if not name.endswith(("tdigest", "approx"))]
 PLANS = ["cached", "global", "partitioned_cached", "partitioned_global"]
 
 

@@ -1,0 +1,271 @@
+#include "tdigest/engine.hpp"
+
+#include "column/numbers.hpp"
+#include "exec/batch.hpp"
+#include "exec/clear.hpp"
+#include "exec/launch.hpp"
+#include "tdigest/assemble.hpp"
+#include "tdigest/split.hpp"
+
+namespace steppe::digest {
+namespace {
+
+constexpr int tile_rows = tuned(2048, 96);
+
+STEPPE_PORTABLE int count_in(int64_t tile, int64_t total) {
+  return static_cast<int>(lesser<int64_t>(total - tile * tile_rows, tile_rows));
+}
+
+struct ToDoubles {
+  static constexpr exec::Shape shape{};
+  struct Scratch {};
+
+  Operand numbers;
+  Bitmap validity;
+  Bitmap present;
+  int64_t row_count;
+  /// A decimal is its integer over this, or if the scale is negative, times this.
+  double unit;
+  bool divides;
+  double* to;
+
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
+    int64_t const first = tile * tile_rows;
+    exec::for_each_batch<4>(team, first, first + count_in(tile, row_count), [&](auto rows) {
+      typename decltype(rows)::template Of<uint64_t> bits{};
+      if (numbers.width <= 8) rows.load(numbers.values, numbers.width, bits);
+      auto const is_valid = rows.bits(validity);
+      auto const is_present = rows.bits(present);
+      rows.each([&](int k) {
+        double value = numbers.width <= 8 ? as_double(numbers, bits[k]) : wide(rows.row(k));
+        if (unit != 1) value = divides ? value / unit : value * unit;
+        if (!is_valid[k] || !is_present[k]) value = std::numeric_limits<double>::quiet_NaN();
+        if (rows.has(k)) to[rows.row(k)] = value;
+      });
+    });
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE double wide(int64_t row) const {
+    int const count = numbers.width / 8;
+    auto const* const words = static_cast<uint64_t const*>(numbers.values) + row * count;
+    uint64_t const flip = exec::load(words + count - 1) >> 63 != 0 ? ~uint64_t{0} : 0;
+    double magnitude = 0;
+    for (int i = count; i-- > 0;) {
+      magnitude = magnitude * 0x1p64 + static_cast<double>(exec::load(words + i) ^ flip);
+    }
+    return flip != 0 ? -magnitude - 1 : magnitude;
+  }
+};
+
+struct MeasureDigests {
+  static constexpr exec::Shape shape{};
+  struct Scratch {};
+
+  Digests digests;
+  int64_t* sizes;
+  segments::Series total;
+  int64_t* range;
+
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
+    int64_t const first = tile * tile_rows;
+    int64_t sum = 0;
+    team.template for_each<4>(
+        count_in(tile, digests.row_count), [&](int i) { return digests.centroids(first + i); },
+        [&](int i, Digests::Range centroids) { sum += sizes[first + i] = centroids.size(); });
+    if (tile == 0) {
+      team.single([&] {
+        exec::post(range, digests.offset(0));
+        exec::post(range + 1, digests.offset(digests.row_count));
+      });
+    }
+    total.publish(team, tile, team.sum(sum));
+  }
+};
+
+/// Gives each centroid the group of its row, checks it, and gathers the extremes of the groups.
+struct LabelCentroids {
+  static constexpr exec::Shape shape{};
+  struct Scratch {};
+
+  Digests digests;
+  Digests::Range range;
+  uint32_t const* group_of_row;  ///< null for one group
+  uint32_t* labels;              ///< null if they are not needed
+  Extremes extremes;
+  Verdicts::InKernel verdicts;
+
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
+    int64_t const first = range.begin + tile * tile_rows;
+    int const count = count_in(tile, range.size());
+    auto const row_of = [&](int64_t centroid, int64_t from, int64_t rows) {
+      return from +
+             last_where(rows, [&](int64_t n) { return digests.offset(from + n) <= centroid; });
+    };
+    int64_t const first_row = row_of(first, 0, digests.row_count);
+    int64_t const last_row = row_of(first + count - 1, 0, digests.row_count);
+    int64_t verdict = 0;
+    int64_t row = first_row;
+    team.for_each(count, [&](int i) {
+      int64_t const centroid = first + i;
+      if (digests.offset(row + 1) <= centroid) {
+        ++row;
+        if (digests.offset(row + 1) <= centroid) row = row_of(centroid, row, last_row + 1 - row);
+      }
+      uint32_t const group = !digests.counts(row)      ? no_segment
+                             : group_of_row == nullptr ? 0
+                                                       : exec::load(group_of_row + row);
+      if (labels != nullptr) labels[centroid - range.begin] = group;
+      if (group == no_segment) return;
+      bool const is_first = centroid == digests.offset(row);
+      verdict = greater(verdict, digests.judge(row, centroid, is_first));
+      if (is_first) extremes.of(group).lower(lesser(digests.min[row], digests.means[centroid]));
+      if (centroid + 1 < digests.offset(row + 1)) return;
+      extremes.of(group).raise(greater(digests.max[row], digests.means[centroid]));
+    });
+    verdicts.hand_in(team, tile, verdict);
+  }
+};
+
+/// `total` is the points of the one group, if `groups` has no sizes.
+OwnedSegments lay_out(exec::Call const& call, Grouping const& groups, int64_t total, Scale scale) {
+  Buffer const sizes = groups.of_row ? groups.sizes : call.upload<int64_t>({&total, 1});
+  return lay_out(call, sizes.data<int64_t>(), groups.count, scale);
+}
+
+/// Room for the two words of Extremes of each group, each on a line of its own.
+Buffer allocate_extremes(exec::Call const& call, int64_t group_count) {
+  return call.allocate(2 * round_up(8 * group_count, 64));
+}
+
+Draft draft_around(Buffer const& extremes, int64_t group_count) {
+  return {{}, {}, {extremes, 0, 8 * group_count}, {extremes, extremes.size() / 2, 8 * group_count}};
+}
+
+Column empty_digests(exec::Call const& call, int64_t count) {
+  Buffer const zeros = call.allocate(8 * count + 4);
+  exec::clear(call, zeros);
+  Column const none = doubles_of(call, {zeros, 0, 0}, 0);
+  Column const extremes = doubles_of(call, {zeros, 0, 8 * count}, count);
+  Column centroids = centroids_of(none, none);
+  ColumnData lists{list_type(call, centroids), call.device(), count, 0, 0};
+  lists.offsets = {zeros, 0, 4 * count + 4};
+  lists.children = {std::move(centroids)};
+  return digests_of(Column::unchecked(std::move(lists)), extremes, extremes);
+}
+
+/// From points that lie by group.
+Column digest_groups(exec::Call const& call, OwnedPoints points, Segments const& groups,
+                     Scale scale, Draft draft) {
+  if (groups.point_count == 0) return empty_digests(call, groups.count);
+  draft.means = call.allocate(8 * groups.slot_count);
+  draft.weights = call.allocate(8 * groups.slot_count);
+  if (groups.large_count < groups.count) {
+    compress(call, points, groups, nullptr, scale, draft.slots());
+  }
+  if (groups.large_count > 0) compress_large(call, std::move(points), groups, scale, draft.slots());
+  points = {};
+  return assemble(call, draft, groups);
+}
+
+std::string of_owner(std::string_view owner) {
+  return owner.empty() ? "" : " of '" + std::string(owner) + "'";
+}
+
+}  // namespace
+
+bool is_number(Type const& type) {
+  return type.id() >= TypeId::int8 && type.id() <= TypeId::decimal256;
+}
+
+Scale checked_scale(exec::Call const& call, int32_t max_centroids, std::string_view owner) {
+  if (max_centroids < 10 || max_centroids > 1'000'000) {
+    call.fail<ValueError>("max_centroids", of_owner(owner), " must be from 10 to 1000000, not ",
+                          max_centroids);
+  }
+  return {max_centroids};
+}
+
+void check_percentiles(exec::Call const& call, std::span<double const> percentiles,
+                       std::string_view owner) {
+  for (std::size_t row = 0; row < percentiles.size(); ++row) {
+    if (percentiles[row] >= 0 && percentiles[row] <= 1) continue;
+    call.fail<ValueError>("row ", row, " of the percentiles", of_owner(owner), " is ",
+                          percentiles[row], ", which is not from 0 to 1");
+  }
+}
+
+OwnedPoints points_of(exec::Call const& call, Column const& values, Bitmap present) {
+  Operand const numbers = Operand::of(values);
+  Bitmap const validity = Bitmap::validity_of(values);
+  int64_t const rows = values.row_count();
+  if (values.type().id() == TypeId::float64 && validity.bytes == nullptr &&
+      present.bytes == nullptr) {
+    return {{static_cast<double const*>(numbers.values), nullptr, rows}, values.data().values};
+  }
+  int const scale = values.type().id() >= TypeId::decimal32 ? values.type().parameters().scale : 0;
+  Buffer doubles = call.allocate(8 * rows);
+  auto* const to = exec::writable<double>(doubles);
+  exec::launch(
+      call, {divide_up(rows, tile_rows), 16 * rows},
+      ToDoubles{numbers, validity, present, rows, std::pow(10.0, std::abs(scale)), scale > 0, to});
+  return {{to, nullptr, rows}, std::move(doubles)};
+}
+
+Column build(exec::Call const& call, OwnedPoints points, Grouping const& groups, Scale scale) {
+  if (groups.count == 0 || points.count == 0) return empty_digests(call, groups.count);
+  OwnedSegments const segments = lay_out(call, groups, points.count, scale);
+  if (groups.of_row) points = scatter(call, points, {groups.of_row.data<uint32_t>()}, segments);
+  return digest_groups(call, std::move(points), segments, scale,
+                       draft_around(allocate_extremes(call, groups.count), groups.count));
+}
+
+Merge::Merge(exec::Call const& call, Column const& digests, Bitmap present, std::string_view owner)
+    : call_(call),
+      digests_(Digests::of(digests, present)),
+      owner_(owner),
+      row_sizes_(call.allocate(8 * digests.row_count())) {
+  int64_t const tiles = divide_up(digests.row_count(), tile_rows);
+  if (tiles == 0) return;
+  total_.emplace(call, 1, tiles);
+  range_.emplace(call, 2);
+  exec::launch(call, {tiles, 2 * row_sizes_.size()},
+               MeasureDigests{digests_, exec::writable<int64_t>(row_sizes_),
+                              total_->in_kernel().at(0, 0, tiles), range_->words()});
+}
+
+Column Merge::run(Grouping const& groups, Scale scale) {
+  if (!total_ || !range_) return empty_digests(call_, groups.count);
+  total_->wait();
+  range_->wait_for(2);
+  int64_t const total = total_->total(0);
+  if (total == 0 || groups.count == 0) return empty_digests(call_, groups.count);
+
+  Digests::Range const range{(*range_)[0], (*range_)[1]};
+  Buffer const extremes = allocate_extremes(call_, groups.count);
+  exec::clear(call_, extremes);
+  Draft const draft = draft_around(extremes, groups.count);
+  bool const must_move = groups.of_row || total < range.size();
+  Buffer labels = must_move ? call_.allocate(4 * range.size()) : Buffer{};
+  int64_t const tiles = divide_up(range.size(), tile_rows);
+  Verdicts verdicts(call_, tiles);
+  exec::launch(call_, {tiles, 20 * range.size()},
+               LabelCentroids{digests_, range, groups.of_row.data<uint32_t>(),
+                              exec::writable<uint32_t>(labels), draft.slots().extremes,
+                              verdicts.in_kernel()});
+  OwnedSegments const segments = lay_out(call_, groups, total, scale);
+  verdicts.enforce(digests_, owner_);
+
+  OwnedPoints points{
+      {digests_.means.values + range.begin, digests_.weights.values + range.begin, range.size()}};
+  if (must_move) {
+    bool const come_in_runs = total >= 8 * digests_.row_count;
+    points = scatter(call_, points, {labels.data<uint32_t>(), nullptr, 0, come_in_runs}, segments);
+    labels = {};
+  }
+  return digest_groups(call_, std::move(points), segments, scale, draft);
+}
+
+}  // namespace steppe::digest
