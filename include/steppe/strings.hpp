@@ -46,8 +46,8 @@ Column to_lower(Column const& input, Options options = {}, Context const& contex
 Column to_upper(Column const& input, Options options = {}, Context const& context = {});
 Column swapcase(Column const& input, Options options = {}, Context const& context = {});
 
-/// The first character in title case and the others in lower case. A character of `delimiters`
-/// stays as it is and starts a new piece after it.
+/// The first character in title case and the others in lower case. A new piece starts after
+/// each character of `delimiters`.
 ///
 ///     capitalize(["ab cD"], " ") == ["Ab Cd"]
 Column capitalize(Column const& input, std::optional<std::string> const& delimiters = {},

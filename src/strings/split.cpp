@@ -1,0 +1,151 @@
+// split, rsplit, partition and rpartition. The cells of a table, column after column, are the items
+// of one long column, of which the table's are slices.
+#include "exec/launch.hpp"
+#include "strings/hits.hpp"
+#include "strings/results.hpp"
+#include "strings/split.hpp"
+#include "strings/words.hpp"
+
+namespace steppe::strings {
+namespace {
+
+struct Cell : Run {
+  bool is_valid;
+};
+
+constexpr Span no_piece{1, 0};
+
+struct Splitting {
+  /// Hits of the separator, or else the first and last bytes of words.
+  Marks cuts;
+  Marks lasts;
+  int32_t separator_size;
+  int32_t limit;
+  From from;
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t count(Span row) const {
+    return lesser<int64_t>(cuts.count(row) + (lasts ? 0 : 1), int64_t{limit} + 1);
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE Span piece(Span row, int number) const {
+    int const unused = from == From::left ? 0 : static_cast<int>(cuts.count(row) + (lasts ? 0 : 1) - count(row));
+    bool const is_rest = from == From::left && number == limit;
+    if (lasts) {
+      int64_t const first = cuts.nth(row, unused + number);
+      if (first == row.end) return no_piece;
+      return {number == 0 && unused > 0 ? row.begin : first, is_rest ? row.end : lasts.first({first, row.end}) + 1};
+    }
+    int64_t const cut = cuts.nth(row, unused + greater(number - 1, 0));
+    if (number == 0) return {row.begin, is_rest ? row.end : cut};
+    if (cut == row.end) return no_piece;
+    Span const rest{cut + separator_size, row.end};
+    return {rest.begin, is_rest ? row.end : cuts.first(rest)};
+  }
+};
+
+struct Partitioning {
+  Marks hits;
+  int32_t separator_size;
+  From from;
+
+  [[nodiscard]] STEPPE_PORTABLE Span piece(Span row, int number) const {
+    Span const starts{row.begin, row.end - separator_size + 1};
+    int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
+    int64_t const edge = from == From::left ? row.end : row.begin;
+    Span const middle = hit >= starts.begin && hit < starts.end ? Span{hit, hit + separator_size} : Span{edge, edge};
+    return number == 0 ? Span{row.begin, middle.begin} : number == 1 ? middle : Span{middle.end, row.end};
+  }
+};
+
+template <class Pieces>
+struct Cells : ValidRows {
+  using Item = Cell;
+
+  Pieces pieces;
+  exec::Divisor row_count;
+
+  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
+    auto const at = row_count.divide(i);
+    if (is_null(at.remainder)) return {};
+    Span const span = pieces.piece(rows[at.remainder], static_cast<int>(at.quotient));
+    return span.size() < 0 ? Item{} : Item{chars.run(span), true};
+  }
+};
+
+struct PieceCount : ValidRows {
+  Splitting splitting;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return is_null(row) ? 0 : splitting.count(rows[row]); }
+};
+
+template <class Pieces>
+Table table_of(Job& job, std::vector<std::string> const& names, Pieces const& pieces) {
+  int64_t const rows = job.rows.count;
+  int64_t const cells = rows * std::ssize(names);
+  Assembled const made = assemble_text(job, cells, cells,
+                                       Cells<Pieces>{ValidRows(job), pieces, exec::Divisor(greater<int64_t>(rows, 1))});
+  Column const all = text_column(made.type, job.call.device(), cells, {made.validity, ColumnData::unknown},
+                                 made.offsets, made.bytes);
+  std::vector<std::pair<std::string, Column>> columns;
+  columns.reserve(names.size());
+  for (std::string const& name : names) columns.emplace_back(name, all.slice(std::ssize(columns) * rows, rows));
+  return Table(columns);
+}
+
+Table split_from(From from, Column const& input, SplitOptions const& options, Context const& context) {
+  Job job(from == From::left ? "split" : "rsplit", input, context, options.widen);
+  int32_t const limit = check_split(job, options);
+  job.open(input);
+  Owned<Marks> cuts;
+  Owned<Marks> lasts;
+  if (options.separator) {
+    cuts = disjoint_hits(job, *options.separator, from, beyond_any_row);
+  } else {
+    Words const words(job, options.whitespace);
+    cuts = words.firsts;
+    lasts = words.lasts;
+  }
+  Splitting const splitting{cuts, lasts, static_cast<int32_t>(options.separator.value_or("").size()), limit, from};
+  int64_t const width = greater<int64_t>(segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting}), 1);
+  if (width > most_split_columns || job.rows.count > Column::max_rows / width) {
+    job.call.fail<OverflowError>("a row has ", width, " pieces, too many for a table of ", job.rows.count,
+                                 " rows; set maxsplit, or use split_record");
+  }
+  std::vector<std::string> names(width);
+  for (int64_t i = 0; i < width; ++i) names[i] = std::to_string(i);
+  return table_of(job, names, splitting);
+}
+
+Table partition_from(From from, Column const& input, std::string_view separator, Context const& context) {
+  Job job(from == From::left ? "partition" : "rpartition", input, context);
+  check_split(job, {.separator = std::string(separator)});
+  job.open(input);
+  return table_of(job, {"before", "separator", "after"},
+                  Partitioning{hits_of(job, separator), static_cast<int32_t>(separator.size()), from});
+}
+
+}  // namespace
+
+int32_t check_split(Job const& job, SplitOptions const& options) {
+  job.expect(options.separator != "", "the separator cannot be empty");
+  job.check_utf8("the separator", options.separator.value_or(""));
+  return job.checked_limit("maxsplit", options.maxsplit);
+}
+
+Table split(Column const& input, SplitOptions const& options, Context const& context) {
+  return split_from(From::left, input, options, context);
+}
+
+Table rsplit(Column const& input, SplitOptions const& options, Context const& context) {
+  return split_from(From::right, input, options, context);
+}
+
+Table partition(Column const& input, std::string_view separator, Context const& context) {
+  return partition_from(From::left, input, separator, context);
+}
+
+Table rpartition(Column const& input, std::string_view separator, Context const& context) {
+  return partition_from(From::right, input, separator, context);
+}
+
+}  // namespace steppe::strings
