@@ -114,6 +114,7 @@ void bind_context(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_group_by(nb::module_& module);
 void bind_select(nb::module_& module);
+void bind_strings(nb::module_& module);
 void bind_tdigest(nb::module_& module);
 
 }  // namespace steppe::python

@@ -31,6 +31,7 @@ NB_MODULE(_core, module) {
   bind_context(module);
   bind_data(module);
   bind_select(module);
+  bind_strings(module);
   bind_group_by(module);
   bind_tdigest(module);
 }

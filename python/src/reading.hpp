@@ -87,7 +87,7 @@ inline auto required(char const* name) { return nb::arg(name).none(); }
 
 template <class T>
 auto defaulted(char const* name, T fallback) {
-  return nb::arg(name).none() = fallback;
+  return nb::arg(name).none() = std::move(fallback);
 }
 
 inline auto defaulted(char const* name) { return defaulted(name, nb::none()); }
@@ -141,7 +141,7 @@ auto binding(Signature signature, Result (*function)(Parameters...)) {
 
 /// `function` is a function, or a lambda that captures nothing. The rest is as in `module.def`.
 template <class Function, class... Extra>
-void define(nb::module_& module, char const* name, Function function, Extra... extra) {
+void define(nb::module_& module, char const* name, Function function, Extra const&... extra) {
   Signature signature{name};
   (reading::note(signature, extra), ...);
   module.def(name, reading::binding(std::move(signature), +function), extra...);

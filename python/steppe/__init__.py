@@ -7,6 +7,7 @@ pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs w
 >>> pyarrow.table(steppe.filter(table, [True, False, True]))
 """
 
+from steppe import strings
 from steppe._aggregation import Aggregation
 from steppe._core import (
     Aggregator,
@@ -55,6 +56,7 @@ __all__ = [
     "group_by_partial",
     "merge_tdigest",
     "percentile_approx",
+    "strings",
     "tdigest",
     "to_device",
     "to_host",
