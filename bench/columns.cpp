@@ -12,11 +12,6 @@ using steppe::Buffer;
 using steppe::ColumnData;
 using steppe::Layout;
 
-std::string_view prose() {
-  static std::string const text = inputs::prose(256 << 20);
-  return text;
-}
-
 Column int_lists(int64_t rows) {
   return lists(rows, [](int64_t n) { return uniform<int32_t>(TypeId::int32, n, million, 6); });
 }
@@ -37,6 +32,11 @@ std::pair<int64_t, int64_t> range(ColumnData const& data, int64_t row) {
 }
 
 }  // namespace
+
+std::string_view prose() {
+  static std::string const text = inputs::prose(256 << 20);
+  return text;
+}
 
 Column const& remembered(std::string const& name, int64_t rows,
                          std::function<Column()> const& make) {

@@ -48,6 +48,9 @@ Column one_in_eight_null(Column const& column, int seed = 4);
 Column const& remembered(std::string const& name, int64_t rows,
                          std::function<Column()> const& make);
 
+/// 256 MiB of text, made at the first call.
+std::string_view prose();
+
 /// The first `rows` rows of the prose, of `mean` bytes on average. `outliers` of them have 1 MiB.
 Column prose_rows(int64_t rows, int mean, int outliers = 0);
 

@@ -100,6 +100,7 @@ std::map<std::string, std::string> read_rows(std::string const& path) {
 void run(Arguments const& arguments) {
   std::vector<bench::Case> cases;
   bench::add_select_cases(cases);
+  bench::add_string_cases(cases);
   bench::add_group_by_cases(cases);
   bench::add_tdigest_cases(cases);
   auto const name = [](bench::Case const& it) { return it.op + "," + it.shape; };
