@@ -64,6 +64,18 @@ TEST(Docs, TDigestExample) {
   EXPECT_THAT(answers(medians.columns()[1]), testing::UnorderedElementsAre(12, 30));
 }
 
+TEST(Docs, StringsExample) {
+  Context const context(default_device());
+  Column const lines = test::strings_of(context, {"  größe=a=b", "name"});
+
+  Column const trimmed = strings::strip(lines, strings::Side::left);
+  Table const fields = strings::split(trimmed, {.separator = "=", .maxsplit = 1});
+  Column const keys = strings::to_upper(fields["0"], {.widen = false}, context);
+
+  EXPECT_EQ(test::to_text(keys), R"(["GRÖSSE", "NAME"])");
+  EXPECT_EQ(test::to_text(fields["1"]), R"(["a=b", null])");
+}
+
 TEST(Docs, InteropExample) {
   Context const context(default_device());
   Table const table({{"rain", test::column_of<std::int64_t>(context, {763, 13})}});
