@@ -30,7 +30,8 @@ Extent Extent::of(exec::Call& call, Column const& column) {
   ColumnData const& data = column.data();
   call.read(data.offsets);
   exec::Mailbox ends(call, 2);
-  exec::launch(call, {1, 0}, ReadExtent{Integers::offsets_of(column), data.row_count, ends.words()});
+  exec::launch(call, {1, 0},
+               ReadExtent{Integers::offsets_of(column), data.row_count, ends.words()});
   ends.wait_for(2);
 
   Extent const extent{ends[0], ends[1]};

@@ -140,7 +140,8 @@ class Divisor {
   };
 
   [[nodiscard]] STEPPE_PORTABLE Result divide(int64_t number) const {
-    auto const low = static_cast<int64_t>(__uint128_t{inverse_} * static_cast<uint64_t>(number) >> 64);
+    auto const low =
+        static_cast<int64_t>(__uint128_t{inverse_} * static_cast<uint64_t>(number) >> 64);
     int64_t const rest = number - low * divisor_;
     return {low + (rest >= divisor_), rest >= divisor_ ? rest - divisor_ : rest};
   }

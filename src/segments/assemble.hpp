@@ -211,10 +211,11 @@ template <class Rule>
 Buffer offsets_of(exec::Call const& call, Measured const& measured, Rule const& rule, int width) {
   using Kernel = detail::StoreOffsets<Rule>;
   Buffer offsets = call.allocate((measured.item_count + 1) * width);
-  exec::launch(call,
-               {divide_up(measured.group_count(), Kernel::tile_groups),
-                measured.item_count * detail::row_step_bytes},
-               Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width}});
+  exec::launch(
+      call,
+      {divide_up(measured.group_count(), Kernel::tile_groups),
+       measured.item_count * detail::row_step_bytes},
+      Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width}});
   return offsets;
 }
 
@@ -227,12 +228,13 @@ Buffer assemble(exec::Call const& call, Measured const& measured, Rule const& ru
     Tiling const tiling(call, measured.starts, measured.group_count(), measured.total,
                         Kernel::group_weight, window_bytes);
     Buffer bytes = call.allocate(measured.total);
-    exec::launch(call,
-                 {tiling.tile_count, 2 * measured.total + measured.item_count * detail::row_step_bytes},
-                 Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width},
-                        source,
-                        tiling.cuts.data<Cut>(),
-                        exec::writable(bytes)});
+    exec::launch(
+        call,
+        {tiling.tile_count, 2 * measured.total + measured.item_count * detail::row_step_bytes},
+        Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width},
+               source,
+               tiling.cuts.data<Cut>(),
+               exec::writable(bytes)});
     return bytes;
   };
   if constexpr (requires { rule.source; }) {

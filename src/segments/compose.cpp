@@ -32,7 +32,8 @@ struct ComposeGroup : Exits {
 
   STEPPE_PORTABLE void operator()(int64_t i) const {
     auto const at = group_count.divide(i);
-    group_exits[i] = cross(at.remainder, static_cast<int32_t>(at.quotient), [](int64_t, int32_t) {});
+    group_exits[i] =
+        cross(at.remainder, static_cast<int32_t>(at.quotient), [](int64_t, int32_t) {});
   }
 };
 

@@ -76,10 +76,10 @@ struct Tiling {
          int weight, int share)
       : tile_count(divide_up(byte_count + unit_count * weight, share)) {
     cuts = call.allocate((tile_count + 1) * int64_t{sizeof(Cut)});
-    for_each_index(call, tile_count + 1,
-                   FindCut<Starts>{start, unit_count, byte_count, weight, share,
-                                   exec::writable<Cut>(cuts)},
-                   1024);
+    for_each_index(
+        call, tile_count + 1,
+        FindCut<Starts>{start, unit_count, byte_count, weight, share, exec::writable<Cut>(cuts)},
+        1024);
   }
 };
 

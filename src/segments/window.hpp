@@ -235,7 +235,8 @@ class Window {
     int end = scratch_.ends[note];
     STEPPE_NO_UNROLL
     while (end == 0 && note != 0) end = scratch_.ends[note &= note - 1];
-    Note<decltype(source_.fetch({}, 0, 0, 0))> noted{{}, lesser(end - line * line_bytes, +line_bytes)};
+    Note<decltype(source_.fetch({}, 0, 0, 0))> noted{{},
+                                                     lesser(end - line * line_bytes, +line_bytes)};
     if (noted.size > 0) {
       noted.fetched = source_.fetch(scratch_.origins[note], line * line_bytes, 0, noted.size);
     }

@@ -35,7 +35,9 @@ Recoding recoding(exec::Call const& call, Target target) {
       add(mapping, Case::lower, Property::upper);
       add(mapping, Case::upper, Property::lower);
     } else {
-      add(mapping, target == Target::lower ? Case::lower : target == Target::upper ? Case::upper : Case::title);
+      add(mapping, target == Target::lower   ? Case::lower
+                   : target == Target::upper ? Case::upper
+                                             : Case::title);
     }
     return OwnedRecoding(home, mapping, true);
   });
@@ -65,13 +67,15 @@ struct FinalSigmas {
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     constexpr uint32_t capital_sigma = 0xa3ce;
     uint32_t const lowered = firsts ? ~firsts.word(i) : ~0U;
-    return exec::ones_where(exec::matches(chars.chunk(i), capital_sigma, 2) & lowered, [&](int bit) {
-      int64_t const sigma = i * chunk_bytes + bit;
-      int64_t const before = solid.last({0, sigma});
-      int64_t const after = solid.first({sigma + 1, chars.end});
-      return before >= 0 && is_cased(before) && bounds.count({before + 1, sigma + 1}) == 0 &&
-             !(after < chars.end && is_cased(after) && bounds.count({sigma + 1, after + 1}) == 0);
-    });
+    return exec::ones_where(
+        exec::matches(chars.chunk(i), capital_sigma, 2) & lowered, [&](int bit) {
+          int64_t const sigma = i * chunk_bytes + bit;
+          int64_t const before = solid.last({0, sigma});
+          int64_t const after = solid.first({sigma + 1, chars.end});
+          return before >= 0 && is_cased(before) && bounds.count({before + 1, sigma + 1}) == 0 &&
+                 !(after < chars.end && is_cased(after) &&
+                   bounds.count({sigma + 1, after + 1}) == 0);
+        });
   }
 
   [[nodiscard]] STEPPE_PORTABLE bool is_cased(int64_t position) const {
@@ -115,7 +119,8 @@ struct TitleFaults : Classified {
     Chunk const values = map(text, table);
     uint32_t const capitals = exec::top_bits([&](int j) { return values[j] << 7; });
     uint32_t const all = capitals | exec::top_bits([&](int j) { return values[j] << 6; });
-    uint32_t const in_word = (all << 1 | ((values[-1] >> 24 & cased) != 0 ? 1 : 0)) & ~row_starts.word(i);
+    uint32_t const in_word =
+        (all << 1 | ((values[-1] >> 24 & cased) != 0 ? 1 : 0)) & ~row_starts.word(i);
     return {{all & unicode::leads_of(text) & ~(capitals ^ in_word), all}};
   }
 };
@@ -134,15 +139,16 @@ Column swapcase(Column const& input, Options options, Context const& context) {
   return change_case("swapcase", input, Target::swapped, options, context);
 }
 
-Column capitalize(Column const& input, std::optional<std::string> const& delimiters, Options options,
-                  Context const& context) {
+Column capitalize(Column const& input, std::optional<std::string> const& delimiters,
+                  Options options, Context const& context) {
   Job job("capitalize", input, context, options.widen);
   job.check_utf8("delimiters", delimiters.value_or(""));
   return job.for_each_row([&] {
     Owned<Mask> firsts = job.starts();
     if (delimiters) {
       CharSet const set = set_of(job.call, *delimiters);
-      Owned<Marks> const pieces = mark(job.call, job.chars.end, PieceStarts{{job.chars, set.map}, set.flags, 0, firsts});
+      Owned<Marks> const pieces =
+          mark(job.call, job.chars.end, PieceStarts{{job.chars, set.map}, set.flags, 0, firsts});
       firsts = {pieces, pieces.storage};
     }
     return change_case(job, Target::lower, firsts, firsts);
@@ -152,7 +158,9 @@ Column capitalize(Column const& input, std::optional<std::string> const& delimit
 Column title(Column const& input, Options options, Context const& context) {
   Job job("title", input, context, options.widen);
   return job.for_each_row([&] {
-    Owned<Marks> const firsts = mark(job.call, job.chars.end, PieceStarts{{job.chars, casing(job.call)}, cased, ~0U, job.starts()});
+    Owned<Marks> const firsts =
+        mark(job.call, job.chars.end,
+             PieceStarts{{job.chars, casing(job.call)}, cased, ~0U, job.starts()});
     return change_case(job, Target::lower, firsts);
   });
 }
@@ -160,7 +168,8 @@ Column title(Column const& input, Options options, Context const& context) {
 Column is_title(Column const& input, Context const& context) {
   Job job("is_title", input, context);
   return job.for_each_row([&] {
-    auto const marks = mark(job.call, job.chars.end, TitleFaults{{job.chars, casing(job.call)}, job.starts()});
+    auto const marks =
+        mark(job.call, job.chars.end, TitleFaults{{job.chars, casing(job.call)}, job.starts()});
     return map_to_booleans(job, NoneButSome{job.rows, marks[0], marks[1]});
   });
 }

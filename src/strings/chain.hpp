@@ -70,7 +70,8 @@ struct Guess : Segments<Rule> {
     }
     this->exits[segment] = this->exit_state(span, node);
     int64_t const furthest = segment == 0 ? 0 : lesser(this->rule.furthest(span.begin), this->size);
-    this->entry_counts[segment] = 1 + static_cast<int32_t>(this->nodes.count({span.begin, furthest}));
+    this->entry_counts[segment] =
+        1 + static_cast<int32_t>(this->nodes.count({span.begin, furthest}));
   }
 };
 
@@ -120,22 +121,26 @@ struct Mend : Segments<Rule> {
 /// The nodes of the chain that starts at the first of `nodes`.
 template <class Rule>
 Owned<Mask> follow_chain(exec::Call const& call, Marks nodes, ChainShape shape, Rule const& rule) {
-  int64_t const segment_bytes = round_up(greater<int64_t>(tuned(64, 2) * shape.step_bytes, tuned(1024, 1)), 32);
+  int64_t const segment_bytes =
+      round_up(greater<int64_t>(tuned(64, 2) * shape.step_bytes, tuned(1024, 1)), 32);
   int64_t const count = divide_up(shape.size, segment_bytes);
   int64_t const states = count > 1 ? shape.reach : 1;
   Owned<Mask> chain = cleared_mask(call, shape.size);
   Buffer const table = call.allocate(4 * count * (states + 1));
   auto* const exits = exec::writable<int32_t>(table);
-  detail::Segments<Rule> const all{rule, nodes, chain, shape.size, segment_bytes, count, exits, exits + count * states};
+  detail::Segments<Rule> const all{rule,          nodes, chain, shape.size,
+                                   segment_bytes, count, exits, exits + count * states};
   segments::for_each_index(call, count, detail::Guess<Rule>{all}, segment_bytes);
   if (states == 1) return chain;
-  segments::for_each_index(call, count * (states - 1), detail::TryEntry<Rule>{all, exec::Divisor(count)}, 256);
+  segments::for_each_index(call, count * (states - 1),
+                           detail::TryEntry<Rule>{all, exec::Divisor(count)}, 256);
   Buffer const entries = segments::compose(call, exits, count, states);
   segments::for_each_index(call, count, detail::Mend<Rule>{all, entries.data<int32_t>()}, 256);
   return chain;
 }
 
-/// Chooses among hits from left to right, so that none overlaps. `length(hit)` is at most `longest`.
+/// Chooses among hits from left to right, so that none overlaps. `length(hit)` is at most
+/// `longest`.
 template <class Length>
 struct SkipOverlaps {
   Marks hits;
@@ -154,7 +159,8 @@ struct SkipOverlaps {
 };
 
 template <class Length>
-Owned<Mask> without_overlaps(exec::Call const& call, Marks hits, int64_t size, Length const& lengths) {
+Owned<Mask> without_overlaps(exec::Call const& call, Marks hits, int64_t size,
+                             Length const& lengths) {
   return follow_chain(call, hits, {size, lengths.longest, lengths.longest},
                       SkipOverlaps<Length>{hits, size, lengths});
 }

@@ -21,8 +21,8 @@ struct CharMap {
     uint32_t words[64];
   };
 
-  /// The Table, a node for the bytes from 0xc0 up, and then nodes for the later bytes. An entry is a
-  /// value or, with its top bit set, where a node starts.
+  /// The Table, a node for the bytes from 0xc0 up, and then nodes for the later bytes. An entry is
+  /// a value or, with its top bit set, where a node starts.
   uint32_t const* words = nullptr;
 
   template <class Team>

@@ -18,7 +18,8 @@ struct Characters {
   static bool is_far(Integer const& number) {
     auto const* const value = std::get_if<int64_t>(&number);
     if (value == nullptr) return true;
-    return (*value > near && *value < beyond_any_row) || (*value < -near && *value > -beyond_any_row);
+    return (*value > near && *value < beyond_any_row) ||
+           (*value < -near && *value > -beyond_any_row);
   }
 
   static Owned<Characters> of(Job const& job, bool needs_leads) {

@@ -36,8 +36,9 @@ struct Chars : Span {
     auto const* const lines = reinterpret_cast<exec::Line const*>(bytes) + 2 * i;
     exec::Line const low = exec::load(lines);
     exec::Line const high = exec::load(lines + 1);
-    return {{exec::load(lines[-1].words + 3), low.words[0], low.words[1], low.words[2], low.words[3],
-             high.words[0], high.words[1], high.words[2], high.words[3], exec::load(lines[2].words)}};
+    return {{exec::load(lines[-1].words + 3), low.words[0], low.words[1], low.words[2],
+             low.words[3], high.words[0], high.words[1], high.words[2], high.words[3],
+             exec::load(lines[2].words)}};
   }
 
   STEPPE_PORTABLE void prefetch(int64_t i) const { exec::prefetch(bytes + i * chunk_bytes); }
@@ -128,7 +129,8 @@ struct RowFinder : Rows {
     int64_t const first = exec::load(near);
     int64_t const candidates = exec::load(near + 1) - first + 1;
     if (is_wide || candidates >> 31 != 0) {
-      return first + last_where(candidates, [&](int64_t i) { return start(first + i) <= position; });
+      return first +
+             last_where(candidates, [&](int64_t i) { return start(first + i) <= position; });
     }
     int32_t const* const starts = static_cast<int32_t const*>(offsets) + first;
     auto const offset = static_cast<int32_t>(position - shift);

@@ -53,7 +53,8 @@ struct ReplaceCharacter {
 
 Column filter(Job& job, CharSet const& set, Listed listed, std::string_view replacement) {
   Chosen const leaving = listed == Listed::remove ? Chosen::members : Chosen::others;
-  if (replacement.empty()) return replace_hits(job, bytes_of(job.call, job.chars, set, leaving), 1, "");
+  if (replacement.empty())
+    return replace_hits(job, bytes_of(job.call, job.chars, set, leaving), 1, "");
   return substitute(job, starts_of(job.call, job.chars, set, leaving),
                     ReplaceCharacter{job.chars, job.upload(replacement)}, SameBytes{job.chars});
 }
@@ -85,22 +86,25 @@ Column all_characters_of_type(Column const& input, CharacterType types,
   return job.for_each_row([&] {
     CharSet const set = set_of(job.call, types);
     uint32_t const verified = verify ? static_cast<uint32_t>(*verify) : 0;
-    auto const marks = mark(job.call, job.chars.end, TypeFaults{{job.chars, set.map}, set.flags, verified});
+    auto const marks =
+        mark(job.call, job.chars.end, TypeFaults{{job.chars, set.map}, set.flags, verified});
     return map_to_booleans(job, NoneButSome{job.rows, marks[0], marks[1]});
   });
 }
 
 Column filter_characters_of_type(Column const& input, CharacterType types, Listed listed,
-                                 std::string_view replacement, Options options, Context const& context) {
+                                 std::string_view replacement, Options options,
+                                 Context const& context) {
   Job job("filter_characters_of_type", input, context, options.widen);
   check_types(job, "types", types);
   job.check_utf8("replacement", replacement);
-  return job.for_each_row([&] { return filter(job, set_of(job.call, types), listed, replacement); });
+  return job.for_each_row(
+      [&] { return filter(job, set_of(job.call, types), listed, replacement); });
 }
 
-Column filter_characters(Column const& input, std::vector<std::pair<char32_t, char32_t>> const& ranges,
-                         Listed listed, std::string_view replacement, Options options,
-                         Context const& context) {
+Column filter_characters(Column const& input,
+                         std::vector<std::pair<char32_t, char32_t>> const& ranges, Listed listed,
+                         std::string_view replacement, Options options, Context const& context) {
   Job job("filter_characters", input, context, options.widen);
   job.check_utf8("replacement", replacement);
   std::vector<unicode::Range> checked;
@@ -109,7 +113,8 @@ Column filter_characters(Column const& input, std::vector<std::pair<char32_t, ch
                " must ascend, and end by U+10FFFF");
     checked.push_back({first, last});
   }
-  return job.for_each_row([&] { return filter(job, set_of(job.call, checked), listed, replacement); });
+  return job.for_each_row(
+      [&] { return filter(job, set_of(job.call, checked), listed, replacement); });
 }
 
 }  // namespace steppe::strings

@@ -31,9 +31,8 @@ STEPPE_PORTABLE int overhang(Marks hits, int64_t position, int longest, Length l
 template <class Length>
 STEPPE_PORTABLE uint32_t covered(uint32_t hits, int64_t i, Length length) {
   uint32_t taken = 0;
-  exec::for_each_one(hits, [&](int bit) {
-    taken |= exec::low_bits(length(i * chunk_bytes + bit)) << bit;
-  });
+  exec::for_each_one(
+      hits, [&](int bit) { taken |= exec::low_bits(length(i * chunk_bytes + bit)) << bit; });
   return taken;
 }
 
@@ -47,13 +46,16 @@ struct EvenEdit {
   int32_t length;
   Run replacement{};
 
-  [[nodiscard]] STEPPE_PORTABLE int64_t position(int64_t x) const { return position(x, overhang_at(x)); }
+  [[nodiscard]] STEPPE_PORTABLE int64_t position(int64_t x) const {
+    return position(x, overhang_at(x));
+  }
 
   [[nodiscard]] STEPPE_PORTABLE Step step(int64_t i) const {
     uint32_t const mine = hits.word(i);
     int const carried = overhang_at(i * chunk_bytes);
     uint32_t const taken =
-        length == 1 ? mine : covered(mine, i, [&](int64_t) { return length; }) | exec::low_bits(carried);
+        length == 1 ? mine
+                    : covered(mine, i, [&](int64_t) { return length; }) | exec::low_bits(carried);
     return {position(i * chunk_bytes, carried), ~taken & chars.own(i), Inserts ? mine : 0};
   }
 
@@ -118,14 +120,16 @@ struct UnevenEdit : Rule {
 
   [[nodiscard]] STEPPE_PORTABLE int64_t size_of(int64_t i, uint32_t bytes) const {
     int64_t total = exec::count_ones(kept(i) & bytes);
-    exec::for_each_one(hits.word(i) & bytes, [&](int bit) { total += this->size(i * chunk_bytes + bit); });
+    exec::for_each_one(hits.word(i) & bytes,
+                       [&](int bit) { total += this->size(i * chunk_bytes + bit); });
     return total;
   }
 };
 
 /// Measures the output of each chunk: two launches and a wait.
 template <class Rule>
-Owned<UnevenEdit<Rule>> uneven_edit(exec::Call const& call, Chars chars, Marks hits, Rule const& rule) {
+Owned<UnevenEdit<Rule>> uneven_edit(exec::Call const& call, Chars chars, Marks hits,
+                                    Rule const& rule) {
   UnevenEdit<Rule> edit{rule, chars, hits};
   segments::Measured const measured = segments::measure(call, chars.end / chunk_bytes + 1, edit);
   bool const is_wide = measured.total > std::numeric_limits<int32_t>::max();

@@ -18,7 +18,8 @@ struct Search {
     if (needle == nullptr) {
       targets = job.texts(target);
       hits = hits_by_row(job, targets, longest_of(job, targets));
-    } else if (targets.size = static_cast<int32_t>(needle->size()); !needle->empty() && needs_leads) {
+    } else if (targets.size = static_cast<int32_t>(needle->size());
+               !needle->empty() && needs_leads) {
       auto const both = hits_and_leads(job, *needle);
       hits = both[0];
       leads = both[1];
@@ -56,7 +57,8 @@ struct Find {
     if (start != 0 || stop != beyond_any_row) starts = bounded(characters, span, start, stop, size);
     if (starts.size() <= 0 || (size > 0 && search.hits.count(starts) == 0)) return -1;
     int64_t const first = from == From::left ? starts.begin : starts.end - 1;
-    return characters.leads.count({span.begin, size == 0 ? first : hit_in(search.hits, starts, from)});
+    return characters.leads.count(
+        {span.begin, size == 0 ? first : hit_in(search.hits, starts, from)});
   }
 
   STEPPE_PORTABLE static int64_t hit_in(Marks hits, Span starts, From from) {
@@ -121,9 +123,11 @@ struct AffixRest : Affix {
     int64_t const first = number * stretch;
     if (first < chars.begin) return;
     int64_t const row = rows.row_around(first);
-    if (targets[row].size <= stretch || agrees(row, rows[row], [&](int64_t) { return first; })) return;
+    if (targets[row].size <= stretch || agrees(row, rows[row], [&](int64_t) { return first; }))
+      return;
     uint32_t const bit = 1U << (row & 31);
-    if ((exec::peek(results + (row >> 5)) & bit) != 0) exec::atomic_write_bits(results + (row >> 5), 0, bit);
+    if ((exec::peek(results + (row >> 5)) & bit) != 0)
+      exec::atomic_write_bits(results + (row >> 5), 0, bit);
   }
 };
 
@@ -132,10 +136,12 @@ Column has_affix(From from, Column const& input, Text const& target, Context con
   job.check("target", target);
   return job.for_each_row([&] {
     Affix const affix{job.chars, job.texts(target), from};
-    Buffer const results = segments::map_to_bits(job.call, job.rows.count, AffixStart{affix, job.rows});
+    Buffer const results =
+        segments::map_to_bits(job.call, job.rows.count, AffixStart{affix, job.rows});
     if (affix.targets.is_column() || affix.targets.size > stretch) {
       segments::for_each_index(job.call, divide_up(job.chars.end, stretch),
-                               AffixRest{affix, job.finder(), exec::writable<uint32_t>(results)}, stretch);
+                               AffixRest{affix, job.finder(), exec::writable<uint32_t>(results)},
+                               stretch);
     }
     return job.booleans(results);
   });

@@ -36,17 +36,21 @@ struct Needle {
   uint32_t head;
 
   /// The places in chunk `i` where it lies wholly in `span`.
-  [[nodiscard]] STEPPE_PORTABLE uint32_t in(Chars chars, Span span, int64_t i, Chunk const& text) const {
-    uint32_t const heads = exec::matches(text, head, run.size) & bits_of({span.begin, span.end - run.size + 1}, i);
+  [[nodiscard]] STEPPE_PORTABLE uint32_t in(Chars chars, Span span, int64_t i,
+                                            Chunk const& text) const {
+    uint32_t const heads =
+        exec::matches(text, head, run.size) & bits_of({span.begin, span.end - run.size + 1}, i);
     if (run.size <= 4) return heads;
     return exec::ones_where(heads, [&](int bit) {
-      return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), run.bytes + 4, run.size - 4);
+      return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), run.bytes + 4,
+                              run.size - 4);
     });
   }
 };
 
 Needle needle_of(Job& job, std::string_view text) {
-  Run const run = text.size() > 4 ? job.upload(text) : Run{nullptr, static_cast<int32_t>(text.size())};
+  Run const run =
+      text.size() > 4 ? job.upload(text) : Run{nullptr, static_cast<int32_t>(text.size())};
   return {run, unicode::first_bytes(text)};
 }
 
@@ -102,7 +106,8 @@ struct SearchLong {
       // A search reads the whole needle, so it takes at least as much text.
       int64_t const stretches = divide_up(int64_t{needle.size}, stretch);
       if ((number - span.begin / stretch) % stretches != 0) return;
-      Span const starts{greater(first, span.begin), lesser(first + stretches * stretch, span.end - needle.size + 1)};
+      Span const starts{greater(first, span.begin),
+                        lesser(first + stretches * stretch, span.end - needle.size + 1)};
       if (starts.size() <= 0) return;
       int64_t word = 0;
       uint32_t bits = 0;
@@ -145,7 +150,8 @@ Owned<Mask> long_hits(Job& job, Texts needles) {
   int64_t const stretch = greater<int64_t>(tuned(256, 20), 2 * int64_t{needles.size});
   Owned<Mask> hits = cleared_mask(job.call, job.chars.end);
   segments::for_each_index(job.call, divide_up(job.chars.end, stretch),
-                           SearchLong{job.chars, job.finder(), needles, stretch, hits}, 8 * stretch);
+                           SearchLong{job.chars, job.finder(), needles, stretch, hits},
+                           8 * stretch);
   return hits;
 }
 
@@ -190,8 +196,10 @@ Owned<Marks> hits_of(Job& job, std::string_view needle) {
 }
 
 std::array<Owned<Marks>, 2> hits_of(Job& job, std::string_view needle, std::string_view other) {
-  if (is_repetitive(needle) || is_repetitive(other)) return {hits_of(job, needle), hits_of(job, other)};
-  return mark(job.call, job.chars.end, TwoHits{job.chars, needle_of(job, needle), needle_of(job, other)});
+  if (is_repetitive(needle) || is_repetitive(other))
+    return {hits_of(job, needle), hits_of(job, other)};
+  return mark(job.call, job.chars.end,
+              TwoHits{job.chars, needle_of(job, needle), needle_of(job, other)});
 }
 
 std::array<Owned<Marks>, 2> hits_and_leads(Job& job, std::string_view needle) {
@@ -212,14 +220,16 @@ Owned<Marks> hits_by_row(Job& job, Texts needles, int32_t longest) {
 Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t limit) {
   exec::Call const& call = job.call;
   int64_t const size = job.chars.end;
-  Owned<Marks> hits =
-      needle.empty()          ? character_starts(call, job.chars)
-      : is_repetitive(needle) ? repetitive_hits(job, needle)
-                              : mark(call, size, Hits{job.chars, needle_of(job, needle),
-                                                      needle.size() > 1 ? job.starts() : Owned<Mask>{}});
+  Owned<Marks> hits = needle.empty() ? character_starts(call, job.chars)
+                      : is_repetitive(needle)
+                          ? repetitive_hits(job, needle)
+                          : mark(call, size,
+                                 Hits{job.chars, needle_of(job, needle),
+                                      needle.size() > 1 ? job.starts() : Owned<Mask>{}});
   if (can_overlap(needle)) {
     if (from == From::right) hits = mirrored(call, hits, size);
-    Owned<Mask> const chosen = without_overlaps(call, hits, size, SameLength{static_cast<int32_t>(needle.size())});
+    Owned<Mask> const chosen =
+        without_overlaps(call, hits, size, SameLength{static_cast<int32_t>(needle.size())});
     hits = {};
     hits = from == From::right ? mirrored(call, chosen, size) : ranked(call, chosen, size);
   }

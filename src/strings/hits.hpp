@@ -29,7 +29,8 @@ int32_t longest_of(Job& job, Texts needles);
 /// Each row's own needle, within the row. An empty one is before each character.
 Owned<Marks> hits_by_row(Job& job, Texts needles, int32_t longest);
 
-/// The hits that a search `from` one end of each row finds, if it goes on after each: at most `limit`.
+/// The hits that a search `from` one end of each row finds, if it goes on after each: at most
+/// `limit`.
 Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t limit);
 
 /// Keeps `limit` marks in each row.
@@ -46,8 +47,9 @@ STEPPE_PORTABLE uint32_t before_mark(Marks marks, int64_t i, Span row, uint32_t 
   int const count = exec::count_ones(mine);
   if (number < 0 || number >= count) return number < 0 ? 0 : part;
   auto const skipped = static_cast<int>(number);
-  return part & (from == From::left ? exec::low_bits(exec::nth_one(mine, skipped))
-                                    : ~exec::low_bits(exec::nth_one(mine, count - 1 - skipped) + 1));
+  return part &
+         (from == From::left ? exec::low_bits(exec::nth_one(mine, skipped))
+                             : ~exec::low_bits(exec::nth_one(mine, count - 1 - skipped) + 1));
 }
 
 }  // namespace steppe::strings

@@ -91,7 +91,9 @@ struct RowStart {
 struct ValidBytes : ValidRows {
   using Item = Run;
 
-  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const { return is_null(row) ? Run{} : chars.run(rows[row]); }
+  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
+    return is_null(row) ? Run{} : chars.run(rows[row]);
+  }
 };
 
 struct Multiple {
@@ -118,7 +120,8 @@ Rows rows_of(Column const& column, int64_t shift) {
 
 Column with_offsets(exec::Call& call, Column const& column) {
   if (is_dictionary(column.type())) {
-    return with_offsets(call, gather(column.data().children[0], indices_of(column), {}, call.context()));
+    return with_offsets(call,
+                        gather(column.data().children[0], indices_of(column), {}, call.context()));
   }
   read_buffers(call, column.data());
   if (column.type().layout() == Layout::views) return from_views(call, column);
@@ -274,7 +277,8 @@ RowFinder const& Job::finder() {
 }
 
 Type Job::text_type(int64_t byte_count) const {
-  return fit_to_elements(call, rows.is_wide ? TypeId::large_string : TypeId::string, byte_count, widen_);
+  return fit_to_elements(call, rows.is_wide ? TypeId::large_string : TypeId::string, byte_count,
+                         widen_);
 }
 
 Type Job::list_type(Type const& item, int64_t child_count) const {
@@ -316,15 +320,17 @@ Column Job::text_in_same_rows(Buffer bytes) {
   ColumnData const& data = input.data();
   Rows from_zero = rows;
   from_zero.shift -= chars.begin;
-  Buffer offsets = from_zero.shift == 0
-                       ? data.offsets.slice(data.row_offset * width, (rows.count + 1) * width)
-                       : segments::map_to_integers(call, rows.count + 1, width, RowStart{from_zero});
+  Buffer offsets =
+      from_zero.shift == 0
+          ? data.offsets.slice(data.row_offset * width, (rows.count + 1) * width)
+          : segments::map_to_integers(call, rows.count + 1, width, RowStart{from_zero});
   return text(text_type(chars.size()), std::move(offsets), std::move(bytes));
 }
 
 Column Job::unchanged() {
   Buffer const& bytes = input.data().values;
-  return text_in_same_rows(bytes ? bytes.slice(chars.begin - rows.shift, chars.size()) : call.allocate(0));
+  return text_in_same_rows(bytes ? bytes.slice(chars.begin - rows.shift, chars.size())
+                                 : call.allocate(0));
 }
 
 Column text_column(Type type, Device device, int64_t row_count, Validity validity, Buffer offsets,

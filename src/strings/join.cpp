@@ -25,7 +25,8 @@ struct Joining {
 
   /// `row()` is asked only for a column of separators.
   template <class Row, class IsFirst>
-  [[nodiscard]] STEPPE_PORTABLE Item joined(Values values, int64_t i, Row row, IsFirst is_first) const {
+  [[nodiscard]] STEPPE_PORTABLE Item joined(Values values, int64_t i, Row row,
+                                            IsFirst is_first) const {
     bool const is_valid = values.validity.bytes == nullptr || values.validity[i];
     if (!is_valid && nulls != Nulls::replace) return {};
     Run const value = is_valid ? values.texts[i] : null_as;
@@ -49,11 +50,14 @@ struct JoinColumns : Joining {
     auto const at = column_count.divide(i);
     int64_t const row = at.quotient;
     if (validity.bytes != nullptr && !validity[row]) return {};
-    return joined(columns[at.remainder], row, [&] { return row; }, [&] {
-      int64_t earlier = at.remainder;
-      while (nulls == Nulls::skip && earlier > 0 && !columns[earlier - 1].validity[row]) --earlier;
-      return earlier == 0;
-    });
+    return joined(
+        columns[at.remainder], row, [&] { return row; },
+        [&] {
+          int64_t earlier = at.remainder;
+          while (nulls == Nulls::skip && earlier > 0 && !columns[earlier - 1].validity[row])
+            --earlier;
+          return earlier == 0;
+        });
   }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t slot(int64_t i) const {
@@ -96,7 +100,9 @@ struct ListStart {
   Marks firsts;
   Rows slots;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return slots.start(firsts.rank(lists.start(row))); }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return slots.start(firsts.rank(lists.start(row)));
+  }
 };
 
 struct HasNoNull {
@@ -125,7 +131,8 @@ Joining joining(Job& job, Text const& separator, JoinOptions const& options) {
 }
 
 /// `lists` span all of `elements`.
-Column join_elements(Job& job, Rows lists, Column const& given, Text const& separator, JoinOptions const& options) {
+Column join_elements(Job& job, Rows lists, Column const& given, Text const& separator,
+                     JoinOptions const& options) {
   exec::Call& call = job.call;
   Column const elements = with_offsets(call, given);
   int64_t const count = elements.row_count();
@@ -133,31 +140,38 @@ Column join_elements(Job& job, Rows lists, Column const& given, Text const& sepa
   JoinElements rule{joining(job, separator, options), values_of(elements), count, {}, {}};
 
   Owned<Marks> valid;
-  if (elements.may_have_nulls() && options.nulls != Nulls::replace) valid = ranked(call, rule.elements.validity, count);
+  if (elements.may_have_nulls() && options.nulls != Nulls::replace)
+    valid = ranked(call, rule.elements.validity, count);
   if (valid && options.nulls == Nulls::propagate) {
-    job.add_nulls_of(Column::unchecked({.type = TypeId::boolean, .device = call.device(), .row_count = lists.count,
-                                        .validity = segments::map_to_bits(call, lists.count, HasNoNull{lists, valid})}));
+    job.add_nulls_of(Column::unchecked(
+        {.type = TypeId::boolean,
+         .device = call.device(),
+         .row_count = lists.count,
+         .validity = segments::map_to_bits(call, lists.count, HasNoNull{lists, valid})}));
   }
   Owned<Mask> const unranked = cleared_mask(call, count);
   segments::for_each_index(call, lists.count, SetFirst{lists, valid, unranked});
   Owned<Marks> const firsts = ranked(call, unranked, count);
   rule.firsts = firsts;
-  Owned<RowFinder> const finder = rule.separators.is_column() ? row_finder(call, lists, {0, count}) : Owned<RowFinder>{};
+  Owned<RowFinder> const finder =
+      rule.separators.is_column() ? row_finder(call, lists, {0, count}) : Owned<RowFinder>{};
   rule.lists = finder;
 
   Assembled const made = assemble_text(job, count, lists.count, rule);
   int const width = made.type.offset_width();
   ListStart const starts{lists, firsts, {made.offsets.data(), 0, lists.count, width == 8}};
-  return job.text(made.type, segments::map_to_integers(call, lists.count + 1, width, starts), made.bytes);
+  return job.text(made.type, segments::map_to_integers(call, lists.count + 1, width, starts),
+                  made.bytes);
 }
 
 }  // namespace
 
-Column concatenate(std::span<Column const> columns, Text const& separator, JoinOptions const& options,
-                   Context const& context) {
+Column concatenate(std::span<Column const> columns, Text const& separator,
+                   JoinOptions const& options, Context const& context) {
   if (columns.empty()) throw ValueError("concatenate: there must be at least one column");
   Job job("concatenate", columns[0], context, options.widen);
-  for (std::size_t i = 1; i < columns.size(); ++i) job.check_text("column " + std::to_string(i), columns[i]);
+  for (std::size_t i = 1; i < columns.size(); ++i)
+    job.check_text("column " + std::to_string(i), columns[i]);
   check(job, separator, options);
 
   job.rows = {nullptr, 0, columns[0].row_count(), false};
@@ -169,9 +183,11 @@ Column concatenate(std::span<Column const> columns, Text const& separator, JoinO
     job.rows.is_wide |= is_wide(column);
     if (options.nulls == Nulls::propagate) job.add_nulls_of(column);
   }
-  JoinColumns const rule{joining(job, separator, options), job.keep(job.call.upload<Values>(values)).data<Values>(),
+  JoinColumns const rule{joining(job, separator, options),
+                         job.keep(job.call.upload<Values>(values)).data<Values>(),
                          exec::Divisor(std::ssize(columns)), job.validity().bitmap()};
-  Assembled const made = assemble_text(job, job.rows.count * std::ssize(columns), job.rows.count, rule);
+  Assembled const made =
+      assemble_text(job, job.rows.count * std::ssize(columns), job.rows.count, rule);
   return job.text(made.type, made.offsets, made.bytes);
 }
 
@@ -181,7 +197,8 @@ Column join_list_elements(Column const& lists, Text const& separator, JoinOption
   ColumnData const& data = lists.data();
   TypeId const id = data.type.id();
   bool const is_fixed = id == TypeId::fixed_size_list;
-  if ((id != TypeId::list && id != TypeId::large_list && !is_fixed) || !is_text(data.children[0].type())) {
+  if ((id != TypeId::list && id != TypeId::large_list && !is_fixed) ||
+      !is_text(data.children[0].type())) {
     job.call.fail<TypeError>("the input must be lists of text, not ", data.type.to_string());
   }
   check(job, separator, options);
@@ -189,15 +206,20 @@ Column join_list_elements(Column const& lists, Text const& separator, JoinOption
   read_buffers(job.call, data);
   job.add_nulls_of(lists);
   int64_t const size = is_fixed ? data.type.parameters().size : 0;
-  Extent const extent = is_fixed ? Extent{data.row_offset * size, (data.row_offset + data.row_count) * size}
-                                 : Extent::of(job.call, lists);
-  Rows const rows = is_fixed ? Rows{job.keep(multiples(job.call, data.row_count + 1, size, 8)).data(), 0, data.row_count, true}
-                             : rows_of(lists, -extent.begin);
-  return join_elements(job, rows, data.children[0].slice(extent.begin, extent.size()), separator, options);
+  Extent const extent =
+      is_fixed ? Extent{data.row_offset * size, (data.row_offset + data.row_count) * size}
+               : Extent::of(job.call, lists);
+  Rows const rows = is_fixed
+                        ? Rows{job.keep(multiples(job.call, data.row_count + 1, size, 8)).data(), 0,
+                               data.row_count, true}
+                        : rows_of(lists, -extent.begin);
+  return join_elements(job, rows, data.children[0].slice(extent.begin, extent.size()), separator,
+                       options);
 }
 
-Column join_strings(Column const& input, std::string_view separator, std::optional<std::string> const& null_as,
-                    Options options, Context const& context) {
+Column join_strings(Column const& input, std::string_view separator,
+                    std::optional<std::string> const& null_as, Options options,
+                    Context const& context) {
   Job job("join_strings", input, context, options.widen);
   JoinOptions const joined{null_as ? Nulls::replace : Nulls::skip, null_as};
   Text const between = std::string(separator);

@@ -27,7 +27,8 @@ struct Reader {
     if (at >= pattern.size) return pattern_end;
     int const token = byte();
     if (escape.size > 0 && token == static_cast<int>(escape.bytes & 255) &&
-        exec::load_bytes(pattern.bytes + at, lesser(escape.size, pattern.size - at)) == escape.bytes) {
+        exec::load_bytes(pattern.bytes + at, lesser(escape.size, pattern.size - at)) ==
+            escape.bytes) {
       at += escape.size;
       if (at >= pattern.size) return dangling_escape;
       int const plain = byte();
@@ -40,7 +41,8 @@ struct Reader {
 
   [[nodiscard]] STEPPE_PORTABLE int peek() const { return Reader(*this).next(); }
 
-  /// Reads through the end of this part, with `visit(token)` for each of its own. Returns what ends it.
+  /// Reads through the end of this part, with `visit(token)` for each of its own. Returns what ends
+  /// it.
   template <class Visit>
   STEPPE_PORTABLE int read_part(Visit visit) {
     int token = next();
@@ -51,7 +53,8 @@ struct Reader {
   /// Reads the wildcards before a part, and returns the number of `_` among them.
   STEPPE_PORTABLE int skip_wildcards() {
     int ones = 0;
-    for (int token = peek(); token == any_one || token == any_run; token = peek()) ones += next() == any_one;
+    for (int token = peek(); token == any_one || token == any_run; token = peek())
+      ones += next() == any_one;
     return ones;
   }
 
@@ -86,9 +89,9 @@ STEPPE_PORTABLE int64_t match(Reader& reader, Chars chars, int64_t position, int
     int const token = ahead.next();
     if (token > any_one) break;
     reader.at = ahead.at;
-    position = token == any_one                               ? after_character(chars, position, end)
+    position = token == any_one                             ? after_character(chars, position, end)
                : position < end && chars[position] == token ? position + 1
-                                                              : failed;
+                                                            : failed;
   }
   return position;
 }
@@ -135,7 +138,8 @@ struct Matcher {
       position = match(reader, chars, position, end);
       if (reader.at >= reader.pattern.size && position != end) position = failed;
       if (position == failed) break;
-      for (int ones = reader.skip_wildcards(); ones > 0; --ones) position = after_character(chars, position, end);
+      for (int ones = reader.skip_wildcards(); ones > 0; --ones)
+        position = after_character(chars, position, end);
     }
     state.position = position;
     return state;
@@ -180,7 +184,8 @@ struct PartHits {
       Reader ahead = reader;
       uint32_t head = 0;
       int size = 0;
-      for (int token = 0; size < 4 && (token = ahead.next()) < any_one; ++size) head |= uint32_t(token) << 8 * size;
+      for (int token = 0; size < 4 && (token = ahead.next()) < any_one; ++size)
+        head |= uint32_t(token) << 8 * size;
       if (size == 0) return;
       hits |= exec::ones_where(exec::matches(text, head, size) & part, [&](int bit) {
         Reader mine = reader;
@@ -202,7 +207,8 @@ struct CountSearches {
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
     if (!validity[row]) return 0;
     int64_t count = 0;
-    int const last = Reader{patterns[row], escape}.for_each_middle_part([&](Reader const&) { ++count; });
+    int const last =
+        Reader{patterns[row], escape}.for_each_middle_part([&](Reader const&) { ++count; });
     return last == dangling_escape ? bad + Column::max_rows - row : count;
   }
 };
@@ -214,7 +220,9 @@ struct Part {
 
 std::vector<Part> middle_parts(Job const& job, std::string_view pattern, Escape escape) {
   std::vector<Part> parts;
-  Reader reader{{reinterpret_cast<std::byte const*>(pattern.data()), static_cast<int32_t>(pattern.size())}, escape};
+  Reader reader{
+      {reinterpret_cast<std::byte const*>(pattern.data()), static_cast<int32_t>(pattern.size())},
+      escape};
   int const last = reader.for_each_middle_part([&](Reader part) {
     std::optional<std::string>& literal = parts.emplace_back(Part{part.at, ""}).literal;
     part.read_part([&](int token) {
@@ -245,8 +253,9 @@ Column match_parts(Job& job, Matcher matcher, std::span<Part const> parts) {
     } else if (parts[0].literal) {
       hits[0] = hits_of(job, *parts[0].literal);
     } else {
-      hits[0] = mark(job.call, job.chars.end, PartHits{job.chars, job.finder(), matcher.patterns, matcher.escape,
-                                                       is_column ? matcher.saved : nullptr, parts[0].at});
+      hits[0] = mark(job.call, job.chars.end,
+                     PartHits{job.chars, job.finder(), matcher.patterns, matcher.escape,
+                              is_column ? matcher.saved : nullptr, parts[0].at});
     }
     std::ranges::copy(hits, matcher.hits);
     parts = parts.subspan(matcher.hit_count);
@@ -267,13 +276,15 @@ Column like(Column const& input, Text const& pattern, std::optional<std::string>
     mine = {unicode::first_bytes(*escape), static_cast<int32_t>(escape->size())};
   }
   std::vector<Part> parts;
-  if (auto const* const text = std::get_if<std::string>(&pattern)) parts = middle_parts(job, *text, mine);
+  if (auto const* const text = std::get_if<std::string>(&pattern))
+    parts = middle_parts(job, *text, mine);
   return job.for_each_row([&] {
     Texts const patterns = job.texts(pattern);
     if (patterns.is_column()) {
-      int64_t const most = segments::greatest(job.call, job.rows.count, CountSearches{patterns, mine, job.validity().bitmap()});
-      job.expect(most < CountSearches::bad, "the pattern of row ", CountSearches::bad + Column::max_rows - most,
-                 " ends in its escape character");
+      int64_t const most = segments::greatest(
+          job.call, job.rows.count, CountSearches{patterns, mine, job.validity().bitmap()});
+      job.expect(most < CountSearches::bad, "the pattern of row ",
+                 CountSearches::bad + Column::max_rows - most, " ends in its escape character");
       parts.resize(most);
     }
     return match_parts(job, {job.chars, job.rows, patterns, mine}, parts);

@@ -96,7 +96,8 @@ struct MarkTiles {
     for (int m = 0; m < count; ++m) {
       uint16_t* const in_tile = const_cast<uint16_t*>(marks[m].in_tile) + first / 2;
       int const total = team.template scan<4>(
-          words / 2, [&](int pair) { return scratch.ones[m][2 * pair] + scratch.ones[m][2 * pair + 1]; },
+          words / 2,
+          [&](int pair) { return scratch.ones[m][2 * pair] + scratch.ones[m][2 * pair + 1]; },
           [](int, int ones) { return ones; },
           [&](int pair, int, int before) { in_tile[pair] = static_cast<uint16_t>(before); });
       team.single([&] { const_cast<int64_t*>(marks[m].of_tile)[tile] = total; });

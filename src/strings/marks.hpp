@@ -83,7 +83,8 @@ struct Marks : Mask {
   [[nodiscard]] STEPPE_PORTABLE int64_t forward(Span span, int skipped) const {
     if (span.begin >= span.end) return span.end;
     uint32_t const* const near = words + (span.begin >> 5);
-    auto const more = static_cast<int>(lesser<int64_t>(((span.end - 1) >> 5) - (span.begin >> 5), near_words));
+    auto const more =
+        static_cast<int>(lesser<int64_t>(((span.end - 1) >> 5) - (span.begin >> 5), near_words));
     uint32_t bits = exec::load(near) & ~0U << (span.begin & 31);
     int i = 0;
     STEPPE_NO_UNROLL
@@ -116,8 +117,8 @@ struct Marks : Mask {
       }
       bits = exec::load(near - ++i);
     }
-    int const bit = Skips ? exec::nth_one(bits, exec::count_ones(bits) - 1 - skipped)
-                          : exec::highest_one(bits);
+    int const bit =
+        Skips ? exec::nth_one(bits, exec::count_ones(bits) - 1 - skipped) : exec::highest_one(bits);
     return greater((top & ~31) + (bit - 32 * i), span.begin - 1);
   }
 

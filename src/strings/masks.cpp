@@ -1,6 +1,8 @@
 #include "strings/masks.hpp"
 
+#include <algorithm>
 #include "exec/clear.hpp"
+
 #include "exec/launch.hpp"
 #include "segments/each.hpp"
 #include "strings/mark.hpp"

@@ -2,6 +2,7 @@
 //
 // A bitmap in scratch, of hashes of the targets' first few bytes, rules out most positions. From
 // each of the others a lane walks a trie of the targets.
+#include <algorithm>
 #include <bit>
 
 #include "exec/launch.hpp"
@@ -19,7 +20,7 @@ constexpr int none = std::numeric_limits<int32_t>::max();
 
 /// A slot of the trie's hash table. A node's number is its slot plus one, and the root's is 0.
 struct alignas(16) Edge {
-  int32_t parent = -1;    ///< -1 in a free slot
+  int32_t parent = -1;  ///< -1 in a free slot
   int32_t byte = 0;
   int32_t target = none;  ///< the first that ends at this node
 };
@@ -39,7 +40,8 @@ struct Trie {
 
   /// `visit(target, size)` for those that start at `start`, and end by `end` and any of `stops`.
   template <class Visit>
-  STEPPE_PORTABLE void walk(Chars chars, int64_t start, int64_t end, Mask stops, Visit visit) const {
+  STEPPE_PORTABLE void walk(Chars chars, int64_t start, int64_t end, Mask stops,
+                            Visit visit) const {
     int node = 0;
     Edge edge;
     for (int64_t at = start; at < end && !(stops && at > start && stops[at]); ++at) {
@@ -72,7 +74,8 @@ struct Targets {
     team.for_each(sizeof tables / 4, [&](int i) { tables.filter[i] = exec::load(filter + i); });
   }
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t candidates(int64_t i, Chunk const& text, Tables const& tables) const {
+  [[nodiscard]] STEPPE_PORTABLE uint32_t candidates(int64_t i, Chunk const& text,
+                                                    Tables const& tables) const {
     uint32_t found = 0;
     STEPPE_UNROLL
     for (int k = 0; k < chunk_bytes; ++k) {
@@ -127,8 +130,11 @@ Targets compile(Job& job, std::vector<std::string> const& texts, std::vector<int
   }
   std::vector<Edge> edges(std::bit_ceil(2 * bytes));
   std::vector<uint32_t> filter(sizeof(Targets::Tables) / 4);
-  Targets targets{job.chars, {edges.data(), std::countr_zero(edges.size())}, nullptr,
-                  multiplier << 8 * (4 - shortest), static_cast<int32_t>(longest)};
+  Targets targets{job.chars,
+                  {edges.data(), std::countr_zero(edges.size())},
+                  nullptr,
+                  multiplier << 8 * (4 - shortest),
+                  static_cast<int32_t>(longest)};
   same_as.assign(texts.size(), none);
   for (auto target = static_cast<int>(texts.size()); target-- > 0;) {
     if (texts[target].empty()) continue;
@@ -219,7 +225,8 @@ Texts upload_texts(Job& job, std::vector<std::string> const& texts) {
   if (texts.size() == 1) return job.texts(texts[0]);
   std::string bytes;
   std::vector<int32_t> offsets{0};
-  for (std::string const& text : texts) offsets.push_back(static_cast<int32_t>((bytes += text).size()));
+  for (std::string const& text : texts)
+    offsets.push_back(static_cast<int32_t>((bytes += text).size()));
   return {job.upload(bytes).bytes, upload(job, offsets)};
 }
 
@@ -242,14 +249,20 @@ Column find_multiple(Column const& input, std::vector<std::string> const& target
     int32_t const* const equals = upload(job, same_as);
 
     auto const marks = mark(call, job.chars.end, CandidatesAndLeads{compiled});
-    Buffer const positions = segments::map_to_integers(
-        call, cells, 4, NothingFound{exec::Divisor(greater<int64_t>(count, 1)), has_empty ? upload(job, is_empty) : nullptr});
-    segments::for_each_index(call, divide_up(job.chars.end, chunk_bytes),
-                             RecordFirsts{job.chars, compiled.trie, job.finder(), marks[0], marks[1], equals, count,
-                                          exec::writable<uint32_t>(positions)});
+    Buffer const positions =
+        segments::map_to_integers(call, cells, 4,
+                                  NothingFound{exec::Divisor(greater<int64_t>(count, 1)),
+                                               has_empty ? upload(job, is_empty) : nullptr});
+    segments::for_each_index(
+        call, divide_up(job.chars.end, chunk_bytes),
+        RecordFirsts{job.chars, compiled.trie, job.finder(), marks[0], marks[1], equals, count,
+                     exec::writable<uint32_t>(positions)});
     return job.lists(type, multiples(call, job.rows.count + 1, count, type.offset_width()),
-                     Column::unchecked({.type = TypeId::int32, .device = call.device(), .row_count = cells,
-                                        .null_count = 0, .values = positions}));
+                     Column::unchecked({.type = TypeId::int32,
+                                        .device = call.device(),
+                                        .row_count = cells,
+                                        .null_count = 0,
+                                        .values = positions}));
   });
 }
 
@@ -268,9 +281,11 @@ Column replace_multiple(Column const& input, std::vector<std::string> const& tar
     Targets compiled = compile(job, targets, same_as);
     Owned<Mask> const starts = job.starts();
     compiled.row_starts = starts;
-    Owned<Mask> chosen = without_overlaps(job.call, mark(job.call, size, TargetHits{compiled}), size, compiled);
+    Owned<Mask> chosen =
+        without_overlaps(job.call, mark(job.call, size, TargetHits{compiled}), size, compiled);
     Owned<Marks> const hits = ranked(job.call, std::exchange(chosen, {}), size);
-    return substitute(job, hits, ReplaceTarget{compiled, upload_texts(job, replacements)}, SameBytes{job.chars});
+    return substitute(job, hits, ReplaceTarget{compiled, upload_texts(job, replacements)},
+                      SameBytes{job.chars});
   });
 }
 

@@ -1,5 +1,7 @@
 #include "strings/recode.hpp"
 
+#include <algorithm>
+
 #include "exec/launch.hpp"
 #include "strings/rewrite.hpp"
 
@@ -35,7 +37,8 @@ struct Changes : Recode {
       // The two small sigmas differ in the lowest bit of their second byte.
       uint32_t const seconds = final_sigmas.from(i * chunk_bytes - 1);
       STEPPE_UNROLL
-      for (int j = 0; j < Chunk::count; ++j) changes[j] ^= exec::spread_bits(seconds, j) & in_each_byte(1);
+      for (int j = 0; j < Chunk::count; ++j)
+        changes[j] ^= exec::spread_bits(seconds, j) & in_each_byte(1);
     }
     return changes;
   }
@@ -50,7 +53,8 @@ struct Changes : Recode {
   [[nodiscard]] STEPPE_PORTABLE uint32_t whole_firsts(int64_t i, Chunk const& text) const {
     uint32_t const leads = firsts.word(i);
     uint32_t const later = ~unicode::leads_of(text);
-    int const last_lead = exec::highest_one((unicode::lead_flags(text[-1]) & in_each_byte(0x80)) | 1) / 8;
+    int const last_lead =
+        exec::highest_one((unicode::lead_flags(text[-1]) & in_each_byte(0x80)) | 1) / 8;
     uint32_t const carried = firsts.word(i - 1) >> (28 + last_lead) & 1;
     // An addition carries through a run of later bytes.
     return leads | (later & ~(later + ((leads << 1 | carried) & later)));
@@ -169,9 +173,10 @@ Recoded recode_in_place(Job const& job, Recode const& recode) {
   Buffer const output = job.call.allocate(chunks * chunk_bytes);
   std::optional<exec::Mailbox> flags;
   if (recode.change_bits != 0xff) flags.emplace(job.call, 2);
-  exec::launch(job.call, {divide_up(chunks, RecodeInPlace::tile_chunks), 4 * output.size()},
-               RecodeInPlace{{recode}, chunks, exec::writable<exec::Line>(output),
-                             flags ? flags->words() : nullptr});
+  exec::launch(
+      job.call, {divide_up(chunks, RecodeInPlace::tile_chunks), 4 * output.size()},
+      RecodeInPlace{
+          {recode}, chunks, exec::writable<exec::Line>(output), flags ? flags->words() : nullptr});
   Recoded recoded{output.slice(job.chars.begin, job.chars.size()), 0};
   if (flags) {
     flags->wait_for_stream();

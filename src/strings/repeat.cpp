@@ -64,8 +64,9 @@ Column pad_rows(Job& job, Integer const& width, Side side, std::string_view fill
     constexpr int64_t most_fills = segments::window_bytes + 12;
     int64_t const fills = widths.is_column() ? most_fills : std::min(widths.value, most_fills);
     bool const is_far = widths.is_column() || widths.value > Characters::near;
-    return map_to_text(job, Pad{ValidRows(job), Characters::of(job, is_far), widths, side, keeps_sign,
-                                static_cast<int32_t>(fill.size()), job.upload(repeat_string(fill, fills)).bytes});
+    return map_to_text(
+        job, Pad{ValidRows(job), Characters::of(job, is_far), widths, side, keeps_sign,
+                 static_cast<int32_t>(fill.size()), job.upload(repeat_string(fill, fills)).bytes});
   });
 }
 
@@ -89,12 +90,15 @@ struct Repeated {
   }
 
   STEPPE_PORTABLE static Fetched fetch(Origin origin, int at, int first, int end) {
-    uint32_t phase = (static_cast<uint32_t>(at + first) - static_cast<uint32_t>(origin.start)) % origin.period;
+    uint32_t phase =
+        (static_cast<uint32_t>(at + first) - static_cast<uint32_t>(origin.start)) % origin.period;
     exec::Line line{};
     STEPPE_NO_UNROLL
     for (; first < end; phase = 0) {
-      int const next = first + static_cast<int>(lesser<uint32_t>(origin.period - phase, end - first));
-      line = exec::splice(line, exec::load_line_part(origin.bytes + phase - first, first, next), first);
+      int const next =
+          first + static_cast<int>(lesser<uint32_t>(origin.period - phase, end - first));
+      line = exec::splice(line, exec::load_line_part(origin.bytes + phase - first, first, next),
+                          first);
       first = next;
     }
     return {line};
@@ -117,7 +121,8 @@ struct Repeat : ValidRows {
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
     if (is_null(row)) return {};
     Run const text = chars.run(rows[row]);
-    int64_t const count = clamped<int64_t>(counts[row], 0, text.size < 1024 ? too_many_bytes : int64_t{1} << 31);
+    int64_t const count =
+        clamped<int64_t>(counts[row], 0, text.size < 1024 ? too_many_bytes : int64_t{1} << 31);
     return {lesser(count * text.size, +too_many_bytes), text};
   }
 
@@ -127,7 +132,8 @@ struct Repeat : ValidRows {
       window.put(position, item.size, {item.text.bytes, static_cast<uint32_t>(item.text.size), 0});
     } else {
       STEPPE_NO_UNROLL
-      for (int64_t at = 0; at < item.size; at += item.text.size) window.put(position + at, item.text);
+      for (int64_t at = 0; at < item.size; at += item.text.size)
+        window.put(position + at, item.text);
     }
   }
 };
@@ -160,7 +166,8 @@ std::string repeat_string(std::string_view text, int64_t count) {
   return result;
 }
 
-Column repeat_strings(Column const& input, Integer const& count, Options options, Context const& context) {
+Column repeat_strings(Column const& input, Integer const& count, Options options,
+                      Context const& context) {
   Job job("repeat_strings", input, context, options.widen);
   job.check("count", count);
   return job.for_each_row([&] {

@@ -13,8 +13,12 @@ struct ReplaceByRow {
   Texts replacements;
   int32_t longest;
 
-  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const { return at(rows, targets, hit).size; }
-  [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const { return at(rows, replacements, hit).size; }
+  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const {
+    return at(rows, targets, hit).size;
+  }
+  [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const {
+    return at(rows, replacements, hit).size;
+  }
 
   template <class Window>
   STEPPE_PORTABLE int insert(int64_t hit, int64_t position, Window const& window) const {
@@ -61,7 +65,9 @@ struct IsEmpty {
   Texts targets;
   Bitmap validity;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return validity[row] && targets[row].size == 0; }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return validity[row] && targets[row].size == 0;
+  }
 };
 
 }  // namespace
@@ -81,19 +87,23 @@ Column replace(Column const& input, Text const& target, Text const& replacement,
                           static_cast<int32_t>(needle->size()), *literal);
     }
     Texts const targets = job.texts(target);
-    ReplaceByRow const rule{job.finder(), targets, job.texts(replacement), longest_of(job, targets)};
+    ReplaceByRow const rule{job.finder(), targets, job.texts(replacement),
+                            longest_of(job, targets)};
     Owned<Marks> hits = needle != nullptr ? disjoint_hits(job, *needle, From::left, limit)
                                           : hits_by_row(job, targets, rule.longest);
     if (needle == nullptr) {
-      if (rule.longest > 1) hits = ranked(call, without_overlaps(call, hits, job.chars.end, rule), job.chars.end);
+      if (rule.longest > 1)
+        hits = ranked(call, without_overlaps(call, hits, job.chars.end, rule), job.chars.end);
       hits = limited(job, std::move(hits), From::left, limit);
     }
     Column replaced = substitute(job, hits, rule, SameBytes{job.chars});
-    bool const has_empty = needle != nullptr ? needle->empty()
-                                             : segments::greatest(call, job.rows.count, IsEmpty{targets, job.validity().bitmap()}) != 0;
+    bool const has_empty = needle != nullptr
+                               ? needle->empty()
+                               : segments::greatest(call, job.rows.count,
+                                                    IsEmpty{targets, job.validity().bitmap()}) != 0;
     if (!has_empty) return replaced;
-    return map_to_text(job, ReplaceAtEnd{ValidRows(job), texts_of(with_offsets(call, replaced)), targets,
-                                         rule.replacements, hits, limit});
+    return map_to_text(job, ReplaceAtEnd{ValidRows(job), texts_of(with_offsets(call, replaced)),
+                                         targets, rule.replacements, hits, limit});
   });
 }
 

@@ -60,7 +60,8 @@ struct ValidRows {
   Rows rows;
   Bitmap validity;
 
-  explicit ValidRows(Job& job) : chars(job.chars), rows(job.rows), validity(job.validity().bitmap()) {}
+  explicit ValidRows(Job& job)
+      : chars(job.chars), rows(job.rows), validity(job.validity().bitmap()) {}
 
   [[nodiscard]] STEPPE_PORTABLE bool is_null(int64_t row) const {
     return validity.bytes != nullptr && !validity[row];

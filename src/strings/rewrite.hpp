@@ -47,20 +47,22 @@ struct RewriteTiles {
     segments::Window<Team, Source> const window(team, scratch.window, source, output, tile.bytes);
     scratch.staged.stage(team, bytes);
     team.sync();
-    for_each_chunk(team, bytes, tile.units.begin, static_cast<int>(tile.units.size()), [&](int64_t i) {
-      Chunk const chunk = scratch.staged(bytes, i);
-      Step const step = edit.step(i);
-      int64_t const first = i * chunk_bytes;
-      window.template put_kept<std::conditional_t<Edit::inserts, int64_t, int>>(
-          step.position, chunk, step.kept, step.hits, [&](int bit) { return edit.size(first + bit); });
-      if constexpr (Edit::inserts) {
-        int64_t inserted = step.position;
-        exec::for_each_one(step.hits, [&](int bit) {
-          int const kept = exec::count_ones(step.kept & exec::low_bits(bit));
-          inserted += edit.insert(first + bit, inserted + kept, window);
-        });
-      }
-    });
+    for_each_chunk(team, bytes, tile.units.begin, static_cast<int>(tile.units.size()),
+                   [&](int64_t i) {
+                     Chunk const chunk = scratch.staged(bytes, i);
+                     Step const step = edit.step(i);
+                     int64_t const first = i * chunk_bytes;
+                     window.template put_kept<std::conditional_t<Edit::inserts, int64_t, int>>(
+                         step.position, chunk, step.kept, step.hits,
+                         [&](int bit) { return edit.size(first + bit); });
+                     if constexpr (Edit::inserts) {
+                       int64_t inserted = step.position;
+                       exec::for_each_one(step.hits, [&](int bit) {
+                         int const kept = exec::count_ones(step.kept & exec::low_bits(bit));
+                         inserted += edit.insert(first + bit, inserted + kept, window);
+                       });
+                     }
+                   });
     window.finish(team);
   }
 
@@ -89,7 +91,9 @@ struct NewOffset {
   Edit edit;
   Rows rows;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return edit.position_between(rows.start(row)); }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return edit.position_between(rows.start(row));
+  }
 };
 
 /// One more than the size of the output, or 0 if there is no hit.
@@ -114,7 +118,8 @@ struct OutputSize {
 /// The bytes that `edit` leaves, or nothing if it has no hit. Waits for them.
 template <class Edit>
 std::optional<int64_t> output_size(Job const& job, Edit const& edit) {
-  int64_t const size = segments::greatest(job.call, 1, detail::OutputSize<Edit>{edit, job.chars.end}) - 1;
+  int64_t const size =
+      segments::greatest(job.call, 1, detail::OutputSize<Edit>{edit, job.chars.end}) - 1;
   segments::check_size(job.call, size);
   return size < 0 ? std::nullopt : std::optional(size);
 }
@@ -127,11 +132,13 @@ Buffer rewrite_bytes(Job const& job, Edit const& edit, Bytes const& bytes, int64
   std::optional<segments::Tiling> tiling;
   if constexpr (Edit::inserts) {
     // With this weight, a tile whose size changes little has a chunk for each lane.
-    tiling.emplace(job.call, detail::ChunkStart<Edit>{edit}, chunks, size, chunk_bytes + 1, segments::window_bytes);
+    tiling.emplace(job.call, detail::ChunkStart<Edit>{edit}, chunks, size, chunk_bytes + 1,
+                   segments::window_bytes);
   }
   Buffer output = job.call.allocate(size);
   exec::launch(job.call,
-               {tiling ? tiling->tile_count : divide_up(chunks, Kernel::tile_chunks), job.chars.size() + size},
+               {tiling ? tiling->tile_count : divide_up(chunks, Kernel::tile_chunks),
+                job.chars.size() + size},
                Kernel{edit, bytes, chunks, tiling ? tiling->cuts.data<segments::Cut>() : nullptr,
                       exec::writable(output)});
   return output;
@@ -143,8 +150,8 @@ Column rewrite(Job& job, Edit const& edit, Bytes const& bytes) {
   if (!changed && std::is_same_v<Bytes, SameBytes>) return job.unchanged();
   int64_t const size = changed.value_or(job.chars.size());
   Type const type = job.text_type(size);
-  Buffer const offsets = segments::map_to_integers(job.call, job.rows.count + 1, type.offset_width(),
-                                                   detail::NewOffset<Edit>{edit, job.rows});
+  Buffer const offsets = segments::map_to_integers(
+      job.call, job.rows.count + 1, type.offset_width(), detail::NewOffset<Edit>{edit, job.rows});
   return job.text(type, offsets, rewrite_bytes(job, edit, bytes, size));
 }
 

@@ -60,7 +60,8 @@ CharSet set_of(exec::Call const& call, std::vector<unicode::Range> ranges) {
 
 CharSet set_of(exec::Call const& call, std::string_view characters) {
   std::vector<unicode::Range> ranges;
-  for (char32_t const code : unicode::decode(characters).value_or(U"")) ranges.push_back({code, code});
+  for (char32_t const code : unicode::decode(characters).value_or(U""))
+    ranges.push_back({code, code});
   return set_of(call, std::move(ranges));
 }
 

@@ -48,7 +48,8 @@ struct Backwards {
 
   STEPPE_PORTABLE static Origin skip(Origin origin, int64_t skipped) { return origin - skipped; }
 
-  [[nodiscard]] STEPPE_PORTABLE Fetched fetch(Origin origin, int at, int /*first*/, int /*end*/) const {
+  [[nodiscard]] STEPPE_PORTABLE Fetched fetch(Origin origin, int at, int /*first*/,
+                                              int /*end*/) const {
     return {chars.words_from<4>(origin - at - exec::line_bytes)};
   }
 };
@@ -69,7 +70,8 @@ struct Reversed : ValidRows {
     if (is_null(row)) return {};
     Span const span = rows[row];
     int64_t const end = characters.position_after(span, as_position(starts[row]));
-    return {greater<int64_t>(end - characters.position_after(span, as_position(stops[row])), 0), end};
+    return {greater<int64_t>(end - characters.position_after(span, as_position(stops[row])), 0),
+            end};
   }
 
   template <class Window>
@@ -94,7 +96,8 @@ struct SteppedOver {
       int const shift = step < 0 ? 1 : 0;
       // Characters [low, high) are in the slice.
       auto const bound = [&](int index) {
-        return (index < 0 ? greater(index + length, -shift) : lesser(index, length - shift)) + shift;
+        return (index < 0 ? greater(index + length, -shift) : lesser(index, length - shift)) +
+               shift;
       };
       int const start = bound(as_position(starts[row]));
       int const stop = bound(as_position(stops[row]));
@@ -103,7 +106,8 @@ struct SteppedOver {
       int const stride = step < 0 ? -step : step;
 
       // This starts with the character before the part, which may reach into it.
-      int index = static_cast<int>(leads.rank(greater(i * chunk_bytes, span.begin)) - before_row) - 1;
+      int index =
+          static_cast<int>(leads.rank(greater(i * chunk_bytes, span.begin)) - before_row) - 1;
       int phase = (index - (start - shift)) % stride;
       if (phase < 0) phase += stride;
       uint32_t const own_leads = leads.word(i) & part;
@@ -136,7 +140,8 @@ struct ReplaceSlice : ValidRows {
     Span const span = rows[row];
     int64_t const begin = characters.position(span, start);
     int64_t const end = greater(characters.position(span, stop), begin);
-    return {span.size() - (end - begin) + replacement.size, chars.run({span.begin, begin}), chars.run({end, span.end})};
+    return {span.size() - (end - begin) + replacement.size, chars.run({span.begin, begin}),
+            chars.run({end, span.end})};
   }
 
   template <class Window>
@@ -178,12 +183,14 @@ Column slice_strings(Column const& input, std::optional<Integer> const& start,
     Numbers const starts = job.numbers(first);
     Numbers const stops = job.numbers(last);
     if (step == 1 || step == -1) {
-      auto const characters = Characters::of(job, Characters::is_far(first) || Characters::is_far(last));
+      auto const characters =
+          Characters::of(job, Characters::is_far(first) || Characters::is_far(last));
       return step == 1 ? map_to_text(job, Slice{ValidRows(job), characters, starts, stops})
                        : map_to_text(job, Reversed{ValidRows(job), characters, starts, stops});
     }
     Owned<Marks> dropped = mark(job.call, job.chars.end,
-                                SteppedOver{job.finder(), character_starts(job.call, job.chars), starts, stops, as_position(step)});
+                                SteppedOver{job.finder(), character_starts(job.call, job.chars),
+                                            starts, stops, as_position(step)});
     Column chosen = replace_hits(job, std::exchange(dropped, {}), 1, "");
     if (step > 0) return chosen;
     job.open(chosen);
@@ -202,8 +209,10 @@ Column replace_slice(Column const& input, std::string_view replacement, int64_t 
   job.check_utf8("replacement", replacement);
   int64_t const end = stop.value_or(beyond_any_row);
   return job.for_each_row([&] {
-    auto const characters = Characters::of(job, Characters::is_far(start) || Characters::is_far(end));
-    return map_to_text(job, ReplaceSlice{ValidRows(job), characters, as_position(start), as_position(end), job.upload(replacement)});
+    auto const characters =
+        Characters::of(job, Characters::is_far(start) || Characters::is_far(end));
+    return map_to_text(job, ReplaceSlice{ValidRows(job), characters, as_position(start),
+                                         as_position(end), job.upload(replacement)});
   });
 }
 
@@ -212,8 +221,10 @@ Column strip(Column const& input, Side side, std::optional<std::string> const& c
   Job job("strip", input, context);
   job.check_utf8("characters", characters.value_or(""));
   return job.for_each_row([&] {
-    CharSet const set = characters ? set_of(job.call, *characters) : set_of(job.call, options.whitespace);
-    return map_to_text(job, Strip{ValidRows(job), bytes_of(job.call, job.chars, set, Chosen::others), side});
+    CharSet const set =
+        characters ? set_of(job.call, *characters) : set_of(job.call, options.whitespace);
+    return map_to_text(
+        job, Strip{ValidRows(job), bytes_of(job.call, job.chars, set, Chosen::others), side});
   });
 }
 

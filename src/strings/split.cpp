@@ -1,9 +1,9 @@
 // split, rsplit, partition and rpartition. The cells of a table, column after column, are the items
 // of one long column, of which the table's are slices.
+#include "strings/split.hpp"
 #include "exec/launch.hpp"
 #include "strings/hits.hpp"
 #include "strings/results.hpp"
-#include "strings/split.hpp"
 #include "strings/words.hpp"
 
 namespace steppe::strings {
@@ -28,12 +28,14 @@ struct Splitting {
   }
 
   [[nodiscard]] STEPPE_PORTABLE Span piece(Span row, int number) const {
-    int const unused = from == From::left ? 0 : static_cast<int>(cuts.count(row) + (lasts ? 0 : 1) - count(row));
+    int const unused =
+        from == From::left ? 0 : static_cast<int>(cuts.count(row) + (lasts ? 0 : 1) - count(row));
     bool const is_rest = from == From::left && number == limit;
     if (lasts) {
       int64_t const first = cuts.nth(row, unused + number);
       if (first == row.end) return no_piece;
-      return {number == 0 && unused > 0 ? row.begin : first, is_rest ? row.end : lasts.first({first, row.end}) + 1};
+      return {number == 0 && unused > 0 ? row.begin : first,
+              is_rest ? row.end : lasts.first({first, row.end}) + 1};
     }
     int64_t const cut = cuts.nth(row, unused + greater(number - 1, 0));
     if (number == 0) return {row.begin, is_rest ? row.end : cut};
@@ -52,8 +54,11 @@ struct Partitioning {
     Span const starts{row.begin, row.end - separator_size + 1};
     int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
     int64_t const edge = from == From::left ? row.end : row.begin;
-    Span const middle = hit >= starts.begin && hit < starts.end ? Span{hit, hit + separator_size} : Span{edge, edge};
-    return number == 0 ? Span{row.begin, middle.begin} : number == 1 ? middle : Span{middle.end, row.end};
+    Span const middle = hit >= starts.begin && hit < starts.end ? Span{hit, hit + separator_size}
+                                                                : Span{edge, edge};
+    return number == 0   ? Span{row.begin, middle.begin}
+           : number == 1 ? middle
+                         : Span{middle.end, row.end};
   }
 };
 
@@ -75,24 +80,29 @@ struct Cells : ValidRows {
 struct PieceCount : ValidRows {
   Splitting splitting;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return is_null(row) ? 0 : splitting.count(rows[row]); }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return is_null(row) ? 0 : splitting.count(rows[row]);
+  }
 };
 
 template <class Pieces>
 Table table_of(Job& job, std::vector<std::string> const& names, Pieces const& pieces) {
   int64_t const rows = job.rows.count;
   int64_t const cells = rows * std::ssize(names);
-  Assembled const made = assemble_text(job, cells, cells,
-                                       Cells<Pieces>{ValidRows(job), pieces, exec::Divisor(greater<int64_t>(rows, 1))});
-  Column const all = text_column(made.type, job.call.device(), cells, {made.validity, ColumnData::unknown},
-                                 made.offsets, made.bytes);
+  Assembled const made = assemble_text(
+      job, cells, cells,
+      Cells<Pieces>{ValidRows(job), pieces, exec::Divisor(greater<int64_t>(rows, 1))});
+  Column const all = text_column(made.type, job.call.device(), cells,
+                                 {made.validity, ColumnData::unknown}, made.offsets, made.bytes);
   std::vector<std::pair<std::string, Column>> columns;
   columns.reserve(names.size());
-  for (std::string const& name : names) columns.emplace_back(name, all.slice(std::ssize(columns) * rows, rows));
+  for (std::string const& name : names)
+    columns.emplace_back(name, all.slice(std::ssize(columns) * rows, rows));
   return Table(columns);
 }
 
-Table split_from(From from, Column const& input, SplitOptions const& options, Context const& context) {
+Table split_from(From from, Column const& input, SplitOptions const& options,
+                 Context const& context) {
   Job job(from == From::left ? "split" : "rsplit", input, context, options.widen);
   int32_t const limit = check_split(job, options);
   job.open(input);
@@ -105,23 +115,27 @@ Table split_from(From from, Column const& input, SplitOptions const& options, Co
     cuts = words.firsts;
     lasts = words.lasts;
   }
-  Splitting const splitting{cuts, lasts, static_cast<int32_t>(options.separator.value_or("").size()), limit, from};
-  int64_t const width = greater<int64_t>(segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting}), 1);
+  Splitting const splitting{
+      cuts, lasts, static_cast<int32_t>(options.separator.value_or("").size()), limit, from};
+  int64_t const width = greater<int64_t>(
+      segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting}), 1);
   if (width > most_split_columns || job.rows.count > Column::max_rows / width) {
-    job.call.fail<OverflowError>("a row has ", width, " pieces, too many for a table of ", job.rows.count,
-                                 " rows; set maxsplit, or use split_record");
+    job.call.fail<OverflowError>("a row has ", width, " pieces, too many for a table of ",
+                                 job.rows.count, " rows; set maxsplit, or use split_record");
   }
   std::vector<std::string> names(width);
   for (int64_t i = 0; i < width; ++i) names[i] = std::to_string(i);
   return table_of(job, names, splitting);
 }
 
-Table partition_from(From from, Column const& input, std::string_view separator, Context const& context) {
+Table partition_from(From from, Column const& input, std::string_view separator,
+                     Context const& context) {
   Job job(from == From::left ? "partition" : "rpartition", input, context);
   check_split(job, {.separator = std::string(separator)});
   job.open(input);
-  return table_of(job, {"before", "separator", "after"},
-                  Partitioning{hits_of(job, separator), static_cast<int32_t>(separator.size()), from});
+  return table_of(
+      job, {"before", "separator", "after"},
+      Partitioning{hits_of(job, separator), static_cast<int32_t>(separator.size()), from});
 }
 
 }  // namespace

@@ -25,11 +25,15 @@ struct Pieces {
   }
 
   /// The pieces before `row`.
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return started_before(row) + cuts.rank(rows.start(row)); }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return started_before(row) + cuts.rank(rows.start(row));
+  }
 };
 
 struct PieceTotal : Pieces {
-  STEPPE_PORTABLE int64_t operator()(int64_t /*only*/) const { return Pieces::operator()(rows.count); }
+  STEPPE_PORTABLE int64_t operator()(int64_t /*only*/) const {
+    return Pieces::operator()(rows.count);
+  }
 };
 
 struct PieceOffsets : Pieces {
@@ -42,7 +46,8 @@ struct ListOffset : PieceOffsets {
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
     int64_t const first = Pieces::operator()(row);
     int64_t const start = rows.start(row);
-    if (row == rows.count || (rows_start_pieces && rows.start(row + 1) == start && (!valid_rows || valid_rows[row]))) {
+    if (row == rows.count ||
+        (rows_start_pieces && rows.start(row + 1) == start && (!valid_rows || valid_rows[row]))) {
       store_integer(offsets, width, first, edit.position_between(start));
     }
     return first;
@@ -69,20 +74,23 @@ struct StoreChunkOffsets : PieceOffsets {
     team.for_each(sizeof scratch / 16, [&](int i) { memset(scratch.staged + 8 * i, 0xff, 16); });
     team.sync();
     int staged = 0;
-    auto const chunks = static_cast<int>(lesser<int64_t>(divide_up(rows.all.end - begin, chunk_bytes), tile_chunks));
+    auto const chunks = static_cast<int>(
+        lesser<int64_t>(divide_up(rows.all.end - begin, chunk_bytes), tile_chunks));
     team.for_each(chunks, [&](int k) {
       int64_t const i = first_chunk + k;
       Step const step = edit.step(i);
       auto const start = static_cast<int>(step.position - base);
       auto const store = [&](int64_t piece, int bit) {
         int const offset = start + exec::count_ones(step.kept & exec::low_bits(bit));
-        if (Team::lanes == 1 || piece >= most_staged) return store_integer(offsets, width, first + piece, base + offset);
+        if (Team::lanes == 1 || piece >= most_staged)
+          return store_integer(offsets, width, first + piece, base + offset);
         scratch.staged[piece] = static_cast<uint16_t>(offset);
         staged = static_cast<int>(piece) + 1;
       };
       int64_t earlier = cuts.rank(i * chunk_bytes) - first;
       uint32_t const mine = cuts.word(i);
-      if (!rows_start_pieces) return exec::for_each_one(mine, [&](int bit) { store(earlier++, bit); });
+      if (!rows_start_pieces)
+        return exec::for_each_one(mine, [&](int bit) { store(earlier++, bit); });
       rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
         int64_t piece = earlier + started_before(row);
         if (span.begin >= i * chunk_bytes) store(piece, static_cast<int>(span.begin & 31));
@@ -91,7 +99,8 @@ struct StoreChunkOffsets : PieceOffsets {
       });
     });
     team.for_each(team.reduce(staged, exec::Max{}), [&](int piece) {
-      if (scratch.staged[piece] != unused) store_integer(offsets, width == 8 ? 8 : 4, first + piece, base + scratch.staged[piece]);
+      if (scratch.staged[piece] != unused)
+        store_integer(offsets, width == 8 ? 8 : 4, first + piece, base + scratch.staged[piece]);
     });
   }
 };
@@ -109,13 +118,15 @@ struct LimitedWords {
     uint32_t split = 0;
     uint32_t cuts = 0;
     rows.for_each_part(i, [&](int64_t, Span row, uint32_t part) {
-      uint32_t const mine = before_mark(from == From::left ? firsts : lasts, i, row, part, from, limit);
+      uint32_t const mine =
+          before_mark(from == From::left ? firsts : lasts, i, row, part, from, limit);
       split |= mine;
       if (from == From::left) {
         cuts |= firsts.word(i) & before_mark(firsts, i, row, part, from, int64_t{limit} + 1);
       } else {
         cuts |= firsts.word(i) & mine;
-        if (row.begin >= i * chunk_bytes && firsts.count(row) > limit) cuts |= 1U << (row.begin & 31);
+        if (row.begin >= i * chunk_bytes && firsts.count(row) > limit)
+          cuts |= 1U << (row.begin & 31);
       }
     });
     return {{split & ~solid.word(i), cuts}};
@@ -130,13 +141,15 @@ struct AllWords {
   STEPPE_PORTABLE Several<2> operator()(int64_t i) const {
     uint32_t firsts = solid.word(i);
     uint32_t const spaces = ~firsts & bits_of(rows.all, i);
-    rows.for_each_part(i, [&](int64_t, Span row, uint32_t part) { firsts &= ~after_solid(solid, i, row, part); });
+    rows.for_each_part(
+        i, [&](int64_t, Span row, uint32_t part) { firsts &= ~after_solid(solid, i, row, part); });
     return {{spaces, firsts}};
   }
 };
 
 /// What is removed, and the cuts.
-std::array<Owned<Marks>, 2> find_cuts(Job& job, SplitOptions const& options, From from, int32_t limit) {
+std::array<Owned<Marks>, 2> find_cuts(Job& job, SplitOptions const& options, From from,
+                                      int32_t limit) {
   exec::Call const& call = job.call;
   if (options.separator) {
     Owned<Marks> const hits = disjoint_hits(job, *options.separator, from, limit);
@@ -144,23 +157,28 @@ std::array<Owned<Marks>, 2> find_cuts(Job& job, SplitOptions const& options, Fro
   }
   if (limit == beyond_any_row) {
     return mark(call, job.chars.end,
-                AllWords{job.finder(), bytes_of(call, job.chars, set_of(call, options.whitespace), Chosen::others)});
+                AllWords{job.finder(), bytes_of(call, job.chars, set_of(call, options.whitespace),
+                                                Chosen::others)});
   }
   Words const words(job, options.whitespace);
-  return mark(call, job.chars.end, LimitedWords{job.finder(), words.solid, words.firsts, words.lasts, from, limit});
+  return mark(call, job.chars.end,
+              LimitedWords{job.finder(), words.solid, words.firsts, words.lasts, from, limit});
 }
 
-Column split_from(From from, Column const& input, SplitOptions const& options, Context const& context) {
+Column split_from(From from, Column const& input, SplitOptions const& options,
+                  Context const& context) {
   Job job(from == From::left ? "split_record" : "rsplit_record", input, context, options.widen);
   int32_t const limit = check_split(job, options);
   return job.for_each_row([&] {
     exec::Call const& call = job.call;
     job.drop_bytes_of_nulls();
     Bitmap const validity = job.validity().bitmap();
-    Owned<Marks> const valid = validity.bytes != nullptr ? ranked(call, validity, job.rows.count) : Owned<Marks>{};
+    Owned<Marks> const valid =
+        validity.bytes != nullptr ? ranked(call, validity, job.rows.count) : Owned<Marks>{};
     RowFinder const& rows = job.finder();
     auto const marks = find_cuts(job, options, from, limit);
-    Removal const edit{job.chars, marks[0], static_cast<int32_t>(options.separator.value_or(" ").size())};
+    Removal const edit{job.chars, marks[0],
+                       static_cast<int32_t>(options.separator.value_or(" ").size())};
     Pieces const pieces{rows, edit, marks[1], options.separator.has_value(), valid};
 
     int64_t const size = output_size(job, edit).value_or(job.chars.size());
@@ -170,10 +188,14 @@ Column split_from(From from, Column const& input, SplitOptions const& options, C
     Type const type = job.list_type(text, count);
     Buffer const offsets = call.allocate((count + 1) * text.offset_width());
     PieceOffsets const stored{pieces, exec::writable(offsets), text.offset_width()};
-    Buffer const list_offsets = segments::map_to_integers(call, rows.count + 1, type.offset_width(), ListOffset{stored});
-    exec::launch(call, {divide_up(job.chars.end, StoreChunkOffsets::tile_chunks * chunk_bytes), size + offsets.size()},
+    Buffer const list_offsets =
+        segments::map_to_integers(call, rows.count + 1, type.offset_width(), ListOffset{stored});
+    exec::launch(call,
+                 {divide_up(job.chars.end, StoreChunkOffsets::tile_chunks * chunk_bytes),
+                  size + offsets.size()},
                  StoreChunkOffsets{stored});
-    return job.lists(type, list_offsets, text_column(text, call.device(), count, {}, offsets, bytes));
+    return job.lists(type, list_offsets,
+                     text_column(text, call.device(), count, {}, offsets, bytes));
   });
 }
 

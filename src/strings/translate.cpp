@@ -21,7 +21,8 @@ Column shrink(Job& job, Mapping const& mapping) {
   Owned<CharMap> const map = changes.upload(job.call);
   Recode const recode{job.chars, 0xff, {map}};
   if (!drops) return job.text_in_same_rows(recode_in_place(job, recode).bytes);
-  return recode_dropping(job, recode, bytes_of(job.call, job.chars, {dropped.upload(job.call), 1}, Chosen::members));
+  return recode_dropping(
+      job, recode, bytes_of(job.call, job.chars, {dropped.upload(job.call), 1}, Chosen::members));
 }
 
 }  // namespace

@@ -18,13 +18,15 @@ class TwoWay {
     if (!is_periodic_) right_.period = greater(right_.start, size_ - right_.start) + 1;
   }
 
-  /// `found(position)` for each of `starts` at which the needle is in `text`, which has room for it.
+  /// `found(position)` for each of `starts` at which the needle is in `text`, which has room for
+  /// it.
   template <class Found>
   STEPPE_PORTABLE void search(std::byte const* text, segments::Span starts, Found found) const {
     int known = 0;  // bytes at the start that match already
     for (int64_t at = starts.begin; at < starts.end;) {
       auto const agrees = [&](int i) {
-        return exec::load(needle_ + i) == exec::load(reinterpret_cast<uint8_t const*>(text) + at + i);
+        return exec::load(needle_ + i) ==
+               exec::load(reinterpret_cast<uint8_t const*>(text) + at + i);
       };
       int i = greater(right_.start, known);
       while (i < size_ && agrees(i)) ++i;

@@ -19,10 +19,12 @@ struct Faults {
 
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     Chunk const text = chars.chunk(i);
-    uint64_t const starts = row_starts.from(i * chunk_bytes - 3) | uint64_t{row_starts.from(i * chunk_bytes + 29)} << 32;
+    uint64_t const starts = row_starts.from(i * chunk_bytes - 3) |
+                            uint64_t{row_starts.from(i * chunk_bytes + 29)} << 32;
     Chunk explained{};
     unicode::add_wide_values(text, explained, [&](uint32_t bytes, int at) {
-      unicode::Sequence const found = sequence_in_row(bytes, static_cast<uint32_t>(starts >> (at + 4)));
+      unicode::Sequence const found =
+          sequence_in_row(bytes, static_cast<uint32_t>(starts >> (at + 4)));
       return exec::low_bits(8 * found.size) & (found.is_valid ? ~0U : ~255U);
     });
     return exec::top_bits([&](int j) { return text[j] & ~explained[j]; });

@@ -14,7 +14,8 @@ struct SolidAndLeads : Classified {
 
   STEPPE_PORTABLE Several<2> operator()(int64_t i, Tables const& table) const {
     Chunk const text = chars.chunk(i);
-    return {{~exec::flagged(map(text, table), space_flags) & chars.own(i), unicode::leads_of(text)}};
+    return {
+        {~exec::flagged(map(text, table), space_flags) & chars.own(i), unicode::leads_of(text)}};
   }
 };
 
@@ -89,7 +90,8 @@ struct WithBreaks {
     uint32_t const breaks = line_starts.from(i * chunk_bytes + 1);
     STEPPE_UNROLL
     for (int j = 0; j < Chunk::count; ++j) {
-      uint32_t const gap = exec::in_each_byte(' ') ^ (exec::spread_bits(breaks, j) & exec::in_each_byte(' ' ^ '\n'));
+      uint32_t const gap =
+          exec::in_each_byte(' ') ^ (exec::spread_bits(breaks, j) & exec::in_each_byte(' ' ^ '\n'));
       text[j] ^= (text[j] ^ gap) & exec::spread_bits(spaces, j);
     }
     return text;
@@ -110,10 +112,12 @@ Column wrap(Column const& input, int64_t width, Options options, Context const& 
     auto classes = mark(call, size, SolidAndLeads{{job.chars, spaces.map}, spaces.flags});
     auto collapsed = mark(call, size, Collapse{rows, classes[0], classes[1], columns});
     classes[1] = {};
-    Owned<Mask> const line_starts = follow_chain(call, collapsed[2], {size, int64_t{columns} + 8, columns / 2 + 2},
-                                                 Lines{rows, collapsed[1], collapsed[2], columns});
+    Owned<Mask> const line_starts =
+        follow_chain(call, collapsed[2], {size, int64_t{columns} + 8, columns / 2 + 2},
+                     Lines{rows, collapsed[1], collapsed[2], columns});
     collapsed[1] = collapsed[2] = {};
-    return rewrite(job, Removal{job.chars, collapsed[0], 1}, WithBreaks{job.chars, classes[0], line_starts});
+    return rewrite(job, Removal{job.chars, collapsed[0], 1},
+                   WithBreaks{job.chars, classes[0], line_starts});
   });
 }
 

@@ -64,7 +64,8 @@ STEPPE_PORTABLE void add_wide_values(exec::Surrounded<Count> const& text,
   STEPPE_UNROLL
   for (int j = -1; j < Count; ++j) {
     exec::for_each_one(text[j] >> 7 & text[j] >> 6 & exec::in_each_byte(1), [&](int shift) {
-      uint32_t const mine = value(exec::funnel_shift(text[j], text[j + 1], shift), 4 * j + shift / 8);
+      uint32_t const mine =
+          value(exec::funnel_shift(text[j], text[j + 1], shift), 4 * j + shift / 8);
       values[j] |= mine << shift;
       values[j + 1] |= exec::shifted_out(mine, shift);
     });
