@@ -1,7 +1,7 @@
 // Bit and byte instructions for the string engines.
 #pragma once
 
-#include "exec/intrinsics.hpp"
+#include "exec/line.hpp"
 
 /// As STEPPE_PORTABLE, for a path too rare to be worth a copy at each use.
 #ifdef __CUDACC__
@@ -30,6 +30,25 @@ STEPPE_PORTABLE int nth_one(uint32_t word, int skipped) {
     if (count_ones(word << (32 - position - width)) <= skipped) position += width;
   }
   return position;
+}
+
+struct WordPair {
+  uint32_t low;
+  uint32_t high;
+};
+
+/// The same for 64 bits, or 64 if there is no such bit.
+STEPPE_PORTABLE int nth_one(WordPair bits, int skipped) {
+  int const in_low = count_ones(bits.low);
+  bool const is_low = skipped < in_low;
+  uint32_t word = is_low ? bits.low : bits.high;
+  if (skipped > 2) {
+    if (!is_low) skipped -= in_low;
+    return skipped < count_ones(word) ? (is_low ? 0 : 32) + nth_one(word, skipped) : 64;
+  }
+  if (skipped > 0 && (is_low || skipped > in_low)) word &= word - 1;
+  if (skipped > 1 && (is_low || in_low == 0)) word &= word - 1;
+  return word != 0 ? (is_low ? 0 : 32) + lowest_one(word) : 64;
 }
 
 /// The bits below the lowest set one; all, if there is none.
@@ -82,9 +101,13 @@ STEPPE_PORTABLE uint32_t reverse_bytes(uint32_t word) {
 }
 
 STEPPE_PORTABLE uint32_t reverse_bits(uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __brev(word);
+#else
   word = (word >> 1 & 0x55555555) | (word & 0x55555555) << 1;
   word = (word >> 2 & 0x33333333) | (word & 0x33333333) << 2;
   return reverse_bytes((word >> 4 & 0x0f0f0f0f) | (word & 0x0f0f0f0f) << 4);
+#endif
 }
 
 /// The first `count` bytes at any address, at least 1, or 4 if there are more. The others are zero.
@@ -94,6 +117,17 @@ STEPPE_PORTABLE uint32_t load_bytes(std::byte const* address, int count) {
   count = lesser(count, 4);
   uint32_t const high = skew + count > 4 ? load_around(words + 1, words + 1) : 0;
   return funnel_shift(load_around(words, address), high, 8 * skew) & low_bits(8 * count);
+}
+
+/// As `fetch_line_part`, in fewer instructions.
+STEPPE_PORTABLE FetchedLine fetch_aligned_around(std::byte const* address, int first, int end) {
+  auto const bits = reinterpret_cast<std::uintptr_t>(address);
+  auto const* const lines = opaque(reinterpret_cast<Line const*>(bits & ~std::uintptr_t{15}));
+  FetchedLine fetched{};
+  fetched.skew = static_cast<int>(bits & 15);
+  if (fetched.skew + first < line_bytes) fetched.low = load_around(lines, address + first);
+  if (fetched.skew + end > line_bytes) fetched.high = load_around(lines + 1, address + end - 1);
+  return fetched;
 }
 
 STEPPE_PORTABLE bool same_bytes(std::byte const* a, std::byte const* b, int count) {

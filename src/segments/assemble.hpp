@@ -12,6 +12,7 @@
 //
 //     Source source;                where its pieces come from, if not from `Runs`
 //     int64_t slot(int64_t i)       the offset that is the start of item i, or -1; by default i
+//     Stripes stripes;              if several items read the same input
 //     bool Item::is_valid           for a validity bitmap
 //
 // Cost: three launches and one wait, and a quarter of a byte of scratch for each item.
@@ -23,6 +24,16 @@
 namespace steppe::segments {
 
 constexpr int group_items = 32;
+
+/// The bytes that a group counts for in a tile, beyond its own.
+constexpr int group_weight = tuned(128, 40);
+
+/// Items come in `count` stripes of `size`, and those at one place in each read the same input.
+/// Tiles then run in the order of those places, so that the input is fetched once.
+struct Stripes {
+  int64_t size;
+  int64_t count;
+};
 
 /// Larger sizes must be capped at this, and a total that reaches it is refused.
 constexpr int64_t too_many_bytes = int64_t{1} << 41;
@@ -48,6 +59,7 @@ struct GroupStarts {
 struct Measured {
   int64_t item_count;
   int64_t total;
+  bool has_small_groups;  ///< so that sums within one fit in 32 bits
   Buffer storage;
   GroupStarts starts;
   Buffer validity;
@@ -62,7 +74,7 @@ constexpr bool has_validity = requires(typename Rule::Item item) { item.is_valid
 
 template <class Rule>
 struct MeasureItems {
-  static constexpr exec::Shape shape{};
+  static constexpr exec::Shape shape{.resident_teams = 6};
   static constexpr int tile_groups = GroupStarts::tile_groups;
   struct Scratch {
     int64_t sizes[tile_groups];
@@ -89,7 +101,10 @@ struct MeasureItems {
         size += item.size;
         if constexpr (has_validity<Rule>) valid |= uint32_t{item.is_valid} << k;
       });
-      size = warp.sum(size);
+      // Sums of 32 bits take half the instructions.
+      constexpr int64_t small = tuned(1 << 26, 200);
+      uint32_t const capped = warp.sum(static_cast<uint32_t>(lesser(size, +small)));
+      size = capped < small ? capped : warp.sum(size);
       if constexpr (has_validity<Rule>) valid = warp.sum(valid);
       warp.single([&] {
         scratch.sizes[group] = size;
@@ -111,8 +126,17 @@ struct Items {
   Rule rule;
   int64_t count;
   GroupStarts starts;
+  bool has_small_groups;
   void* offsets;
   int offset_width;
+
+  Items(Rule const& items, Measured const& measured, Buffer const& to, int width)
+      : rule(items),
+        count(measured.item_count),
+        starts(measured.starts),
+        has_small_groups(measured.has_small_groups),
+        offsets(exec::writable(to)),
+        offset_width(width) {}
 
   /// `visit(i, item, position)` for all 32 items of `group`.
   template <class Warp, class Visit>
@@ -122,7 +146,9 @@ struct Items {
       int64_t const i = group * group_items + k;
       typename Rule::Item item{};
       if (i < count) item = rule.item(i);
-      visit(i, item, start + warp.sum_before(int64_t{item.size}));
+      visit(i, item,
+            start + (has_small_groups ? warp.sum_before(static_cast<uint32_t>(item.size))
+                                      : warp.sum_before(int64_t{item.size})));
       start += item.size;
     });
   }
@@ -157,16 +183,17 @@ struct StoreOffsets {
 template <class Rule, class Source>
 struct AssembleTiles {
   static constexpr exec::Shape shape{.resident_teams = 5};
-  static constexpr int group_weight = tuned(128, 40);
   using Scratch = WindowScratch<Source>;
 
   Items<Rule> items;
   Source source;
   Cut const* cuts;
+  int32_t const* order;  ///< of the tiles, or null
   std::byte* output;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
+    if (order != nullptr) number = exec::load(order + number);
     Tile const tile = Tile::between(cuts, number);
     Window<Team, Source> const window(team, scratch, source, output, tile.bytes);
     team.sync();
@@ -181,12 +208,41 @@ struct AssembleTiles {
   }
 };
 
+/// Sorts the tiles by the place of their first item in its stripe.
+struct OrderTile {
+  GroupStarts starts;
+  Cut const* cuts;
+  Stripes stripes;
+  int64_t group_count;
+  int64_t tile_count;
+  int32_t* order;
+
+  STEPPE_PORTABLE void operator()(int64_t tile) const {
+    int64_t const item = cuts[tile].unit * group_items;
+    int64_t position = tile - tiles_before(item);
+    // The empty item at the end has a stripe to itself.
+    for (int64_t stripe = 0; stripe <= stripes.count; ++stripe) {
+      int64_t const first = stripe * stripes.size;
+      int64_t const ties = stripe < item / stripes.size ? 1 : 0;
+      position += tiles_before(first + item % stripes.size + ties) - tiles_before(first);
+    }
+    order[position] = static_cast<int32_t>(tile);
+  }
+
+  /// The tiles whose first group starts before `item`.
+  [[nodiscard]] STEPPE_PORTABLE int64_t tiles_before(int64_t item) const {
+    int64_t const group = divide_up(item, +group_items);
+    return group >= group_count ? tile_count
+                                : divide_up(starts(group) + group * group_weight, +window_bytes);
+  }
+};
+
 }  // namespace detail
 
 /// Throws OverflowError if the total is `too_many_bytes`.
 template <class Rule>
 Measured measure(exec::Call const& call, int64_t item_count, Rule const& rule) {
-  Measured measured{item_count, 0, {}, {}, {}};
+  Measured measured{item_count, 0, false, {}, {}, {}};
   int64_t const groups = measured.group_count();
   int64_t const tiles = divide_up(groups, GroupStarts::tile_groups);
   measured.storage = call.allocate(8 * (groups + tiles + 1));
@@ -202,6 +258,7 @@ Measured measure(exec::Call const& call, int64_t item_count, Rule const& rule) {
                                           exec::writable<uint32_t>(measured.validity)});
   mailbox.wait_for(2);
   measured.total = mailbox[0];
+  measured.has_small_groups = mailbox[1] < tuned<int64_t>(int64_t{1} << 32, 4000);
   check_size(call, measured.total);
   return measured;
 }
@@ -211,11 +268,10 @@ template <class Rule>
 Buffer offsets_of(exec::Call const& call, Measured const& measured, Rule const& rule, int width) {
   using Kernel = detail::StoreOffsets<Rule>;
   Buffer offsets = call.allocate((measured.item_count + 1) * width);
-  exec::launch(
-      call,
-      {divide_up(measured.group_count(), Kernel::tile_groups),
-       measured.item_count * detail::row_step_bytes},
-      Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width}});
+  exec::launch(call,
+               {divide_up(measured.group_count(), Kernel::tile_groups),
+                measured.item_count * detail::row_step_bytes},
+               Kernel{{rule, measured, offsets, width}});
   return offsets;
 }
 
@@ -225,15 +281,27 @@ Buffer assemble(exec::Call const& call, Measured const& measured, Rule const& ru
                 Buffer const& offsets, int width) {
   auto const launch = [&]<class Source>(Source const& source) {
     using Kernel = detail::AssembleTiles<Rule, Source>;
-    Tiling const tiling(call, measured.starts, measured.group_count(), measured.total,
-                        Kernel::group_weight, window_bytes);
+    Tiling const tiling(call, measured.starts, measured.group_count(), measured.total, group_weight,
+                        window_bytes);
+    Buffer order;
+    if constexpr (requires { rule.stripes; }) {
+      constexpr int most_stripes = 32;
+      if (tiling.tile_count > exec::saturating_tiles && rule.stripes.count <= most_stripes) {
+        order = call.allocate(4 * tiling.tile_count);
+        for_each_index(call, tiling.tile_count,
+                       detail::OrderTile{measured.starts, tiling.cuts.data<Cut>(), rule.stripes,
+                                         measured.group_count(), tiling.tile_count,
+                                         exec::writable<int32_t>(order)});
+      }
+    }
     Buffer bytes = call.allocate(measured.total);
     exec::launch(
         call,
         {tiling.tile_count, 2 * measured.total + measured.item_count * detail::row_step_bytes},
-        Kernel{{rule, measured.item_count, measured.starts, exec::writable(offsets), width},
+        Kernel{{rule, measured, offsets, width},
                source,
                tiling.cuts.data<Cut>(),
+               order.data<int32_t>(),
                exec::writable(bytes)});
     return bytes;
   };

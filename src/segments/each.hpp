@@ -72,6 +72,8 @@ struct StoreBits : Indices {
 
 template <class Value>
 struct FindGreatest : Indices {
+  static constexpr exec::Shape shape{.resident_teams = 6};
+
   Value value;
   Series series;
 

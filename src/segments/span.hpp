@@ -20,4 +20,9 @@ struct Run {
   int32_t size = 0;
 };
 
+/// A run that many items share, with its first bytes at hand. Four or fewer need no `bytes`.
+struct Literal : Run {
+  uint32_t head = 0;
+};
+
 }  // namespace steppe::segments

@@ -23,6 +23,9 @@ namespace steppe::segments {
 /// The most bytes of a window.
 constexpr int window_bytes = tuned(16384, 256);
 
+/// Thirty-two gaps of this size still leave positions in 32 bits.
+constexpr int most_room = 32 << 20;
+
 /// Pieces that are runs of bytes anywhere in global memory. Other sources have the same members.
 struct Runs {
   using Origin = std::byte const*;
@@ -32,7 +35,7 @@ struct Runs {
 
   /// Starts loading bytes [first, end) of the line at position `at`.
   STEPPE_PORTABLE static exec::FetchedLine fetch(Origin origin, int at, int first, int end) {
-    return exec::fetch_line_part(origin + at, first, end);
+    return exec::fetch_aligned_around(origin + at, first, end);
   }
 };
 
@@ -51,6 +54,8 @@ struct WindowScratch {
   /// Where the piece that covers a line's first byte ends, or 0 if the line has no note.
   alignas(16) uint16_t ends[has_notes ? lines : 8];
   typename Source::Origin origins[has_notes ? lines : 1];
+  /// Masks of the first 0 to 16 bytes of a line.
+  exec::Line prefixes[has_notes ? 17 : 1];
   /// For each set of a word's bytes, the permutation that packs them.
   uint16_t packings[16];
 };
@@ -80,15 +85,15 @@ class Window {
   /// Puts `size` bytes from `origin` at `position`, as far as they fall in the window.
   STEPPE_PORTABLE void put(int64_t position, int64_t size, Origin origin) const {
     position -= zero_;
-    auto const begin = static_cast<int>(clamped<int64_t>(position, first_, end_));
-    auto const end = static_cast<int>(clamped<int64_t>(position + size, first_, end_));
-    if (begin >= end) return;
+    if (size <= 0 || position >= end_ || position + size <= first_) return;
+    int const begin = position < first_ ? first_ : static_cast<int>(position);
+    int const end = position + size > end_ ? end_ : static_cast<int>(position + size);
     origin = source_.skip(origin, -position);
     if constexpr (is_direct) {
       copy(origin, begin, end);
     } else {
-      int line = begin / line_bytes;
-      if (begin % line_bytes != 0) put_head(origin, line++, begin, end);
+      int line = begin >> 4;
+      if ((begin & 15) != 0) put_head(origin, line++, begin, end);
       // As in a Fenwick tree, any line finds one of these by clearing its lowest bits.
       STEPPE_NO_UNROLL
       for (; line * line_bytes < end; line += line & -line) {
@@ -100,10 +105,9 @@ class Window {
 
   STEPPE_PORTABLE void put(int64_t position, Run run) const { put(position, run.size, run.bytes); }
 
-  /// The same, and cheaper for a run that has at most 4 bytes.
-  STEPPE_PORTABLE void put_short(int64_t position, Run run) const {
-    if (run.size > 4) return put(position, run);
-    if (run.size > 0) put_word(position, exec::load_bytes(run.bytes, run.size), run.size);
+  STEPPE_PORTABLE void put(int64_t position, Literal literal) const {
+    if (literal.size > 4) return put(position, literal.size, literal.bytes);
+    put_word(position, literal.head, literal.size);
   }
 
   /// Puts the first `size` bytes of a word whose others are zero.
@@ -116,16 +120,17 @@ class Window {
       }
     } else {
       paint(at, word << 8 * (at & 3));
-      if ((at & 3) + size > 4) paint(at + 4, exec::shifted_out(word, 8 * at));
+      if (size > 1) paint(at + 4, exec::shifted_out(word, 8 * at));
     }
   }
 
   /// Puts the `kept` bytes of `chunk` one after another, but leaves `room(bit)` bytes before the
-  /// place of each bit of `gaps`. With a `Position` of int, all must fall in the window.
-  template <class Position, class Room>
+  /// place of each bit of `gaps`. That is less than `most_room`. Some of the chunk's output must
+  /// fall in the window, and unless `IsClipped` all of it.
+  template <bool IsClipped, class Room>
   STEPPE_PORTABLE void put_kept(int64_t position, exec::Chunk const& chunk, uint32_t kept,
                                 uint32_t gaps, Room room) const {
-    auto at = static_cast<Position>(position - zero_);
+    auto at = static_cast<int>(position - zero_);
     if constexpr (is_direct) {
       exec::for_each_one(gaps, [&](int bit) {
         at = copy_kept(at, chunk, kept & exec::low_bits(bit)) + room(bit);
@@ -135,12 +140,12 @@ class Window {
     } else {
       uint32_t pending = 0;
       auto const flush = [&] {
-        bool const is_inside = sizeof at == 4 || static_cast<uint64_t>(at) < end_ + 4U;
-        if (is_inside) paint(static_cast<int>(at), pending);
+        // What falls outside goes to a spare line.
+        paint(IsClipped ? static_cast<int>(lesser<uint32_t>(at, window_bytes + 32)) : at, pending);
       };
       auto const append = [&](uint32_t word, uint32_t chosen) {
         uint32_t const packed = exec::permute_bytes(word, scratch_.packings[chosen]);
-        auto const filled = static_cast<int>(at) & 3;
+        int const filled = at & 3;
         int const count = exec::count_ones(chosen);
         pending |= packed << 8 * filled;
         if (filled + count >= 4) {
@@ -157,7 +162,7 @@ class Window {
           rest &= ~exec::low_bits(bit);
           flush();
           pending = 0;
-          at += static_cast<Position>(room(4 * j + bit));
+          at += room(4 * j + bit);
         });
         append(chunk[j], rest);
       }
@@ -165,20 +170,28 @@ class Window {
     }
   }
 
-  /// Stores the window, once the lanes have put every byte of it.
-  STEPPE_PORTABLE void finish(Team team) const {
+  /// Stores the window, once the lanes have put every byte of it. Without `has_pieces`, none has
+  /// put any but words and kept bytes.
+  STEPPE_PORTABLE void finish(Team team, bool has_pieces = true) const {
     if constexpr (!is_direct) {
       team.sync();
-      int const lines = first_ < end_ ? (end_ - 1) / line_bytes : 0;
+      int const lines = first_ < end_ ? (end_ - 1) >> 4 : 0;
+      std::byte* const zero = exec::opaque(output_ + zero_);
       if constexpr (Scratch::has_notes) {
-        team.template for_each<2>(
-            lines, [&](int i) { return fetch_noted(i + 1); },
-            [&](int i, auto const& noted) {
-              store(i + 1, exec::splice(noted.fetched.line(), painted(i + 1), noted.size));
-            });
-      } else {
-        team.for_each(lines, [&](int i) { store(i + 1, painted(i + 1)); });
+        if (has_pieces) {
+          return team.template for_each<2>(
+              lines, [&](int i) { return fetch_noted(i + 1); },
+              [&](int i, auto const& noted) {
+                exec::Line bytes = painted(i + 1);
+                exec::Line const fetched = noted.fetched.line();
+                exec::Line const mask = scratch_.prefixes[noted.size];
+                STEPPE_UNROLL
+                for (int k = 0; k < 4; ++k) bytes.words[k] |= fetched.words[k] & mask.words[k];
+                store(zero, i + 1, bytes);
+              });
+        }
       }
+      team.for_each(lines, [&](int i) { store(zero, i + 1, painted(i + 1)); });
     }
   }
 
@@ -194,6 +207,9 @@ class Window {
     team.for_each(Scratch::lines, [&](int line) { scratch_.canvas[line] = {}; });
     team.for_each(sizeof scratch_.ends / line_bytes,
                   [&](int i) { memset(scratch_.ends + 8 * i, 0, line_bytes); });
+    team.for_each(sizeof scratch_.prefixes / 4, [&](int i) {
+      scratch_.prefixes[i >> 2].words[i & 3] = exec::low_bits(8 * (i >> 2) - 32 * (i & 3));
+    });
     team.for_each(16, [&](int chosen) {
       uint32_t selector = 0x4444;
       STEPPE_UNROLL
@@ -202,31 +218,33 @@ class Window {
     });
   }
 
-  /// The canvas's word around byte `at`, swizzled so that lanes 32 bytes apart use different banks.
-  [[nodiscard]] STEPPE_PORTABLE uint32_t* word_around(int at) const {
-    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(scratch_.canvas) +
-                                       ((at & ~3) ^ (at >> 5 & 28)));
+  /// Where the canvas has the word around byte `at`: lanes 32 bytes apart use different banks.
+  STEPPE_PORTABLE static int swizzled(int at) { return (at & ~3) ^ (at >> 5 & 28); }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t* canvas(int swizzled_at) const {
+    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(scratch_.canvas) + swizzled_at);
   }
 
   STEPPE_PORTABLE void paint(int at, uint32_t bits) const {
-    exec::or_in_scratch(word_around(at), bits);
+    exec::or_in_scratch(canvas(swizzled(at)), bits);
   }
 
   [[nodiscard]] STEPPE_PORTABLE exec::Line painted(int line) const {
-    exec::Line bytes;
-    STEPPE_UNROLL
-    for (int i = 0; i < 4; ++i) bytes.words[i] = *word_around(line * line_bytes + 4 * i);
-    return bytes;
+    int const first = exec::opaque(swizzled(line * line_bytes));
+    return {{*canvas(first), *canvas(first ^ 4), *canvas(first ^ 8), *canvas(first ^ 12)}};
   }
 
   STEPPE_PORTABLE void put_head(Origin origin, int line, int begin, int end) const {
     int const at = line * line_bytes;
     int const size = lesser(end - at, +line_bytes);
-    exec::Line const bytes = source_.fetch(origin, at, begin - at, size).line();
-    exec::Line const mine = exec::splice({}, exec::splice(bytes, {}, size), begin - at);
+    exec::Line const bytes = source_.fetch(origin, at, begin & 15, size).line();
+    exec::Line const before = scratch_.prefixes[begin & 15];
+    exec::Line const through = scratch_.prefixes[size];
+    int const first = exec::opaque(swizzled(at));
     STEPPE_UNROLL
     for (int i = 0; i < 4; ++i) {
-      if (mine.words[i] != 0) paint(at + 4 * i, mine.words[i]);
+      exec::or_in_scratch(canvas(first ^ 4 * i),
+                          bytes.words[i] & through.words[i] & ~before.words[i]);
     }
   }
 
@@ -235,17 +253,18 @@ class Window {
     int end = scratch_.ends[note];
     STEPPE_NO_UNROLL
     while (end == 0 && note != 0) end = scratch_.ends[note &= note - 1];
-    Note<decltype(source_.fetch({}, 0, 0, 0))> noted{{},
-                                                     lesser(end - line * line_bytes, +line_bytes)};
-    if (noted.size > 0) {
+    Note<decltype(source_.fetch({}, 0, 0, 0))> noted{
+        {}, clamped(end - line * line_bytes, 0, +line_bytes)};
+    if (noted.size > 0)
       noted.fetched = source_.fetch(scratch_.origins[note], line * line_bytes, 0, noted.size);
-    }
     return noted;
   }
 
-  STEPPE_PORTABLE void store(int line, exec::Line bytes) const {
+  STEPPE_PORTABLE void store(std::byte* zero, int line, exec::Line bytes) const {
     int const at = line * line_bytes;
-    exec::store_line_part(output_ + (zero_ + at), bytes, greater(first_ - at, 0),
+    if (at >= first_ && at + line_bytes <= end_)
+      return exec::store(reinterpret_cast<exec::Line*>(zero) + line, bytes);
+    exec::store_line_part(zero + at, bytes, greater(first_ - at, 0),
                           lesser(end_ - at, +line_bytes));
   }
 
@@ -261,12 +280,11 @@ class Window {
     }
   }
 
-  template <class Position>
-  STEPPE_PORTABLE Position copy_kept(Position at, exec::Chunk const& chunk, uint32_t kept) const {
+  STEPPE_PORTABLE int copy_kept(int at, exec::Chunk const& chunk, uint32_t kept) const {
     auto const* const bytes = reinterpret_cast<std::byte const*>(chunk.words + 1);
     std::byte* const output = output_;
     int64_t to = zero_ + at;
-    Position const after = at + exec::count_ones(kept);
+    int const after = at + exec::count_ones(kept);
     if (at < first_ || after > end_) {
       exec::for_each_one(kept, [&](int bit) {
         if (to >= zero_ + first_ && to < zero_ + end_) output[to] = bytes[bit];

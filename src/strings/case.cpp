@@ -86,7 +86,7 @@ struct FinalSigmas {
 /// The characters at `firsts` take title case. Sigma looks no further than `bounds`, or its row.
 Column change_case(Job& job, Target target, Mask firsts = {}, Mask bounds = {}) {
   exec::Call const& call = job.call;
-  Recode recode{job.chars, 0x3f, recoding(call, target), {}, firsts};
+  Recode recode{job.chars, recoding(call, target), {}, firsts};
   if (firsts) recode.first = recoding(call, Target::title);
   Recoded recoded = recode_in_place(job, recode);
   if (recoded.changes == 0) return job.text_in_same_rows(recoded.bytes);
@@ -100,8 +100,7 @@ Column change_case(Job& job, Target target, Mask firsts = {}, Mask bounds = {}) 
     finals = mark(call, job.chars.end, FinalSigmas{job.chars, skipped.map, solid, limits, firsts});
     recode.final_sigmas = finals;
   }
-  if ((recoded.changes & resizes) != 0) return recode_resizing(job, recode);
-  return job.text_in_same_rows(recode_in_place(job, recode).bytes);
+  return recode_with_specials(job, recode);
 }
 
 Column change_case(std::string_view name, Column const& input, Target target, Options options,

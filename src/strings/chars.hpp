@@ -11,6 +11,7 @@ namespace steppe::strings {
 
 using exec::Chunk;
 using exec::chunk_bytes;
+using segments::Literal;
 using segments::Run;
 using segments::Span;
 
@@ -104,10 +105,18 @@ struct Rows {
   /// For a row up to `count`.
   [[nodiscard]] STEPPE_PORTABLE int64_t start(int64_t row) const {
     return shift + (is_wide ? exec::load(static_cast<int64_t const*>(offsets) + row)
-                            : exec::load(static_cast<int32_t const*>(offsets) + row));
+                            : exec::load(static_cast<uint32_t const*>(offsets) + row));
   }
 
-  STEPPE_PORTABLE Span operator[](int64_t row) const { return {start(row), start(row + 1)}; }
+  STEPPE_PORTABLE Span operator[](int64_t row) const {
+    auto const between = [&](auto const* all) {
+      auto const* const mine = all + row;
+      return Span{shift + static_cast<int64_t>(exec::load(mine)),
+                  shift + static_cast<int64_t>(exec::load(mine + 1))};
+    };
+    return is_wide ? between(static_cast<int64_t const*>(offsets))
+                   : between(static_cast<uint32_t const*>(offsets));
+  }
 };
 
 /// Rows that can also be found from a position.

@@ -36,7 +36,7 @@ struct ReplaceCharacter {
   static constexpr int longest = 4;
 
   Chars chars;
-  Run replacement;
+  Literal replacement;
 
   [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const {
     return unicode::character_size(chars.word_at(hit));
@@ -46,7 +46,7 @@ struct ReplaceCharacter {
 
   template <class Window>
   STEPPE_PORTABLE int insert(int64_t /*hit*/, int64_t position, Window const& window) const {
-    window.put_short(position, replacement);
+    window.put(position, replacement);
     return replacement.size;
   }
 };
@@ -56,7 +56,7 @@ Column filter(Job& job, CharSet const& set, Listed listed, std::string_view repl
   if (replacement.empty())
     return replace_hits(job, bytes_of(job.call, job.chars, set, leaving), 1, "");
   return substitute(job, starts_of(job.call, job.chars, set, leaving),
-                    ReplaceCharacter{job.chars, job.upload(replacement)}, SameBytes{job.chars});
+                    ReplaceCharacter{job.chars, job.literal(replacement)}, SameBytes{job.chars});
 }
 
 void check_types(Job const& job, std::string_view name, CharacterType types) {
@@ -97,7 +97,7 @@ Column filter_characters_of_type(Column const& input, CharacterType types, Liste
                                  Context const& context) {
   Job job("filter_characters_of_type", input, context, options.widen);
   check_types(job, "types", types);
-  job.check_utf8("replacement", replacement);
+  job.check_replacement(replacement);
   return job.for_each_row(
       [&] { return filter(job, set_of(job.call, types), listed, replacement); });
 }
@@ -106,7 +106,7 @@ Column filter_characters(Column const& input,
                          std::vector<std::pair<char32_t, char32_t>> const& ranges, Listed listed,
                          std::string_view replacement, Options options, Context const& context) {
   Job job("filter_characters", input, context, options.widen);
-  job.check_utf8("replacement", replacement);
+  job.check_replacement(replacement);
   std::vector<unicode::Range> checked;
   for (auto const& [first, last] : ranges) {
     job.expect(first <= last && last <= unicode::last_code_point, "range ", checked.size(),

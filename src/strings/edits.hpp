@@ -22,6 +22,13 @@ struct Step {
 /// The bytes from `position` on that an earlier hit takes. None is longer than `longest`.
 template <class Length>
 STEPPE_PORTABLE int overhang(Marks hits, int64_t position, int longest, Length length) {
+  if (longest <= chunk_bytes && (position & 31) == 0) {
+    uint32_t const near =
+        hits.word((position >> 5) - 1) & ~exec::low_bits(chunk_bytes + 1 - longest);
+    if (near == 0) return 0;
+    int const back = exec::highest_one(near) - chunk_bytes;
+    return greater(back + length(position + back), 0);
+  }
   Span const near{greater<int64_t>(position - longest + 1, 0), position};
   int64_t const hit = hits.last(near);
   return hit < near.begin ? 0 : greater(static_cast<int>(hit - position) + length(hit), 0);
@@ -44,7 +51,7 @@ struct EvenEdit {
   Chars chars;
   Marks hits;
   int32_t length;
-  Run replacement{};
+  Literal replacement{};
 
   [[nodiscard]] STEPPE_PORTABLE int64_t position(int64_t x) const {
     return position(x, overhang_at(x));
@@ -63,9 +70,11 @@ struct EvenEdit {
 
   template <class Window>
   STEPPE_PORTABLE int32_t insert(int64_t /*hit*/, int64_t at, Window const& window) const {
-    window.put_short(at, replacement);
+    window.put(at, replacement);
     return replacement.size;
   }
+
+  [[nodiscard]] STEPPE_PORTABLE bool puts_pieces() const { return replacement.size > 4; }
 
   /// `position` for an `x` that no hit straddles, such as the start of a row.
   [[nodiscard]] STEPPE_PORTABLE int64_t position_between(int64_t x) const { return position(x, 0); }
@@ -102,6 +111,8 @@ struct UnevenEdit : Rule {
   }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t position_between(int64_t x) const { return position(x); }
+
+  STEPPE_PORTABLE static bool puts_pieces() { return true; }
 
   // For segments::measure, chunks are items.
 

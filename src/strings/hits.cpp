@@ -31,28 +31,18 @@ bool can_overlap(std::string_view needle) {
   return borders.back() > 0;
 }
 
-struct Needle {
-  Run run;  ///< its bytes are needed only if there are more than 4
-  uint32_t head;
-
+struct Needle : Literal {
   /// The places in chunk `i` where it lies wholly in `span`.
   [[nodiscard]] STEPPE_PORTABLE uint32_t in(Chars chars, Span span, int64_t i,
                                             Chunk const& text) const {
     uint32_t const heads =
-        exec::matches(text, head, run.size) & bits_of({span.begin, span.end - run.size + 1}, i);
-    if (run.size <= 4) return heads;
+        exec::matches(text, head, size) & bits_of({span.begin, span.end - size + 1}, i);
+    if (size <= 4) return heads;
     return exec::ones_where(heads, [&](int bit) {
-      return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), run.bytes + 4,
-                              run.size - 4);
+      return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), bytes + 4, size - 4);
     });
   }
 };
-
-Needle needle_of(Job& job, std::string_view text) {
-  Run const run =
-      text.size() > 4 ? job.upload(text) : Run{nullptr, static_cast<int32_t>(text.size())};
-  return {run, unicode::first_bytes(text)};
-}
 
 struct Hits {
   Chars chars;
@@ -64,7 +54,7 @@ struct Hits {
     if (!row_starts) return hits;
     uint32_t const mine = row_starts.word(i);
     uint32_t const next = row_starts.word(i + 1);
-    int const size = needle.run.size;
+    int const size = needle.size;
     uint32_t crossing = 0;
     STEPPE_UNROLL
     for (int k = 1; k < 4; ++k) crossing |= k < size ? exec::funnel_shift(mine, next, k) : 0;
@@ -87,7 +77,7 @@ struct TwoHits {
   STEPPE_PORTABLE Several<2> operator()(int64_t i) const {
     Chunk const text = chars.chunk(i);
     return {{needle.in(chars, chars, i, text),
-             other.run.size > 0 ? other.in(chars, chars, i, text) : unicode::leads_of(text)}};
+             other.size > 0 ? other.in(chars, chars, i, text) : unicode::leads_of(text)}};
   }
 };
 
@@ -139,7 +129,7 @@ struct HitsByRow {
       if (run.size == 0) {
         hits |= unicode::leads_of(text) & part;
       } else if (run.size <= short_needle) {
-        hits |= Needle{run, exec::load_bytes(run.bytes, run.size)}.in(chars, span, i, text);
+        hits |= Needle{{run, exec::load_bytes(run.bytes, run.size)}}.in(chars, span, i, text);
       }
     });
     return hits;
@@ -192,19 +182,19 @@ struct Limited {
 
 Owned<Marks> hits_of(Job& job, std::string_view needle) {
   if (is_repetitive(needle)) return repetitive_hits(job, needle);
-  return mark(job.call, job.chars.end, Hits{job.chars, needle_of(job, needle)});
+  return mark(job.call, job.chars.end, Hits{job.chars, {job.literal(needle)}});
 }
 
 std::array<Owned<Marks>, 2> hits_of(Job& job, std::string_view needle, std::string_view other) {
   if (is_repetitive(needle) || is_repetitive(other))
     return {hits_of(job, needle), hits_of(job, other)};
   return mark(job.call, job.chars.end,
-              TwoHits{job.chars, needle_of(job, needle), needle_of(job, other)});
+              TwoHits{job.chars, {job.literal(needle)}, {job.literal(other)}});
 }
 
 std::array<Owned<Marks>, 2> hits_and_leads(Job& job, std::string_view needle) {
   if (is_repetitive(needle)) return {hits_of(job, needle), character_starts(job.call, job.chars)};
-  return mark(job.call, job.chars.end, TwoHits{job.chars, needle_of(job, needle), {}});
+  return mark(job.call, job.chars.end, TwoHits{job.chars, {job.literal(needle)}, {}});
 }
 
 int32_t longest_of(Job& job, Texts needles) {
@@ -224,7 +214,8 @@ Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t
                       : is_repetitive(needle)
                           ? repetitive_hits(job, needle)
                           : mark(call, size,
-                                 Hits{job.chars, needle_of(job, needle),
+                                 Hits{job.chars,
+                                      {job.literal(needle)},
                                       needle.size() > 1 ? job.starts() : Owned<Mask>{}});
   if (can_overlap(needle)) {
     if (from == From::right) hits = mirrored(call, hits, size);

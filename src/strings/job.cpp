@@ -207,6 +207,15 @@ void Job::check(std::string_view name, Integer const& argument) {
   has_column_arguments_ = true;
 }
 
+void Job::check_replacement(std::string_view text) const {
+  check_replacement_size(std::ssize(text));
+  check_utf8("replacement", text);
+}
+
+void Job::check_replacement_size(int64_t size) const {
+  if (size >= segments::most_room) call.fail<OverflowError>("a replacement has 32 MiB or more");
+}
+
 int32_t Job::checked_limit(std::string_view name, std::optional<int64_t> limit) const {
   expect(limit.value_or(0) >= 0, name, " cannot be negative; leave it out for no limit");
   return static_cast<int32_t>(std::min(limit.value_or(beyond_any_row), beyond_any_row));
@@ -262,6 +271,12 @@ Numbers Job::numbers(Integer const& argument) {
 Run Job::upload(std::string_view bytes) {
   if (bytes.empty()) return {};
   return {keep(call.upload<char>(bytes)).data(), static_cast<int32_t>(bytes.size())};
+}
+
+Literal Job::literal(std::string_view bytes) {
+  Run const run =
+      bytes.size() > 4 ? upload(bytes) : Run{nullptr, static_cast<int32_t>(bytes.size())};
+  return {run, unicode::first_bytes(bytes)};
 }
 
 void Job::add_nulls_of(Column const& column) { nullable_.push_back(column); }

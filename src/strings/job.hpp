@@ -58,6 +58,10 @@ class Job {
   /// Checks a column of text that has a row for each of the input's.
   void check_text(std::string_view name, Column const& column) const;
 
+  /// The Rewrite engine takes replacements below 32 MiB.
+  void check_replacement(std::string_view text) const;
+  void check_replacement_size(int64_t size) const;
+
   /// A limit on a count within a row: not negative, and none by default.
   [[nodiscard]] int32_t checked_limit(std::string_view name, std::optional<int64_t> limit) const;
 
@@ -78,6 +82,7 @@ class Job {
   /// These last as long as the job.
   Buffer const& keep(Buffer buffer) { return kept_.emplace_back(std::move(buffer)); }
   [[nodiscard]] Run upload(std::string_view bytes);
+  [[nodiscard]] Literal literal(std::string_view bytes);
 
   /// Makes the result null wherever `column` is. It must come before `validity`.
   void add_nulls_of(Column const& column);

@@ -20,6 +20,7 @@ struct Joining {
   };
 
   Texts separators;
+  Literal separator;  ///< if there is just one
   Nulls nulls;
   Run null_as;
 
@@ -30,13 +31,17 @@ struct Joining {
     bool const is_valid = values.validity.bytes == nullptr || values.validity[i];
     if (!is_valid && nulls != Nulls::replace) return {};
     Run const value = is_valid ? values.texts[i] : null_as;
-    Run const separator = is_first() ? Run{} : separators[separators.is_column() ? row() : 0];
-    return {int64_t{separator.size} + value.size, separator, value};
+    Run const before = is_first() ? Run{} : separators[separators.is_column() ? row() : 0];
+    return {int64_t{before.size} + value.size, before, value};
   }
 
   template <class Window>
   STEPPE_PORTABLE void put(Item const& item, int64_t position, Window const& window) const {
-    window.put_short(position, item.separator);
+    if (separators.is_column()) {
+      window.put(position, item.separator);
+    } else if (item.separator.size > 0) {
+      window.put(position, separator);
+    }
     window.put(position + item.separator.size, item.value);
   }
 };
@@ -127,7 +132,11 @@ void check(Job& job, Text const& separator, JoinOptions const& options) {
 }
 
 Joining joining(Job& job, Text const& separator, JoinOptions const& options) {
-  return {job.texts(separator), options.nulls, job.upload(options.null_as.value_or(""))};
+  Run const null_as = job.upload(options.null_as.value_or(""));
+  auto const* const text = std::get_if<std::string>(&separator);
+  if (text == nullptr) return {job.texts(separator), {}, options.nulls, null_as};
+  Literal const literal = job.literal(*text);
+  return {{literal.bytes, nullptr, literal.size}, literal, options.nulls, null_as};
 }
 
 /// `lists` span all of `elements`.

@@ -29,6 +29,11 @@ struct Mask {
     return (word(position >> 5) >> (position & 31) & 1) != 0;
   }
 
+  /// The aligned 64 bits that hold `position`.
+  [[nodiscard]] STEPPE_PORTABLE exec::WordPair pair_around(int64_t position) const {
+    return exec::load(reinterpret_cast<exec::WordPair const*>(words) + (position >> 6));
+  }
+
   /// The 32 bits from `position` on.
   [[nodiscard]] STEPPE_PORTABLE uint32_t from(int64_t position) const {
     return exec::funnel_shift(word(position >> 5), word((position >> 5) + 1),
@@ -44,11 +49,10 @@ struct Marks : Mask {
 
   /// The marks before `position`.
   [[nodiscard]] STEPPE_PORTABLE int64_t rank(int64_t position) const {
-    uint64_t const pair = exec::load(reinterpret_cast<uint64_t const*>(words) + (position >> 6));
+    exec::WordPair const pair = pair_around(position);
     auto const bits = static_cast<int>(position & 63);
-    return before_pair(position >> 6) +
-           (exec::count_ones(static_cast<uint32_t>(pair) & exec::low_bits(bits)) +
-            exec::count_ones(static_cast<uint32_t>(pair >> 32) & exec::low_bits(bits - 32)));
+    return before_pair(position >> 6) + (exec::count_ones(pair.low & exec::low_bits(bits)) +
+                                         exec::count_ones(pair.high & exec::low_bits(bits - 32)));
   }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t count(Span span) const {
@@ -58,80 +62,69 @@ struct Marks : Mask {
   // The next four take any span, also one that ends before it begins.
 
   /// The first mark in `span`, or its end.
-  [[nodiscard]] STEPPE_PORTABLE int64_t first(Span span) const { return forward<false>(span, 0); }
+  [[nodiscard]] STEPPE_PORTABLE int64_t first(Span span) const {
+    return span.begin + distance<true>(span, 0);
+  }
 
   /// The mark in `span` that has `skipped` others before it, or its end.
   [[nodiscard]] STEPPE_PORTABLE int64_t nth(Span span, int skipped) const {
-    return forward<true>(span, skipped);
+    return span.begin + distance<true>(span, skipped);
   }
 
   /// The last mark in `span`, or the position before its beginning.
-  [[nodiscard]] STEPPE_PORTABLE int64_t last(Span span) const { return backward<false>(span, 0); }
+  [[nodiscard]] STEPPE_PORTABLE int64_t last(Span span) const {
+    return span.end - 1 - distance<false>(span, 0);
+  }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t nth_last(Span span, int skipped) const {
-    return backward<true>(span, skipped);
+    return span.end - 1 - distance<false>(span, skipped);
   }
 
  private:
-  static constexpr int near_words = tuned(4, 2);
+  /// The directory is searched within this many positions first, and then within that many times as
+  /// many.
+  static constexpr int64_t gallop = tuned(128, 4);
 
   [[nodiscard]] STEPPE_PORTABLE int64_t before_pair(uint64_t pair) const {
     return exec::load(of_tile + pair / (tile_words / 2)) + exec::load(in_tile + pair);
   }
 
-  template <bool Skips>
-  [[nodiscard]] STEPPE_PORTABLE int64_t forward(Span span, int skipped) const {
-    if (span.begin >= span.end) return span.end;
-    uint32_t const* const near = words + (span.begin >> 5);
-    auto const more =
-        static_cast<int>(lesser<int64_t>(((span.end - 1) >> 5) - (span.begin >> 5), near_words));
-    uint32_t bits = exec::load(near) & ~0U << (span.begin & 31);
-    int i = 0;
-    STEPPE_NO_UNROLL
-    while (Skips ? exec::count_ones(bits) <= skipped : bits == 0) {
-      if (Skips) skipped -= exec::count_ones(bits);
-      if (i == more) {
-        if (i < near_words) return span.end;
-        return far_nth(*this, {(span.begin & ~31) + 32 * (near_words + 1), span.end}, skipped);
+  /// The 64 bits from `position`, or backwards from the one before it.
+  template <bool IsForward>
+  [[nodiscard]] STEPPE_PORTABLE exec::WordPair nearest(int64_t position) const {
+    uint32_t const* const near = words + (position >> 5) - (IsForward ? 0 : 2);
+    uint32_t const middle = exec::load(near + 1);
+    uint32_t const low = exec::funnel_shift(exec::load(near), middle, static_cast<int>(position));
+    uint32_t const high =
+        exec::funnel_shift(middle, exec::load(near + 2), static_cast<int>(position));
+    if constexpr (IsForward) return {low, high};
+    return {exec::reverse_bits(high), exec::reverse_bits(low)};
+  }
+
+  /// How far the mark is from the end of `span` at which the search starts, or else its size.
+  template <bool IsForward>
+  [[nodiscard]] STEPPE_PORTABLE int64_t distance(Span span, int skipped) const {
+    int64_t const size = span.size();
+    if (size <= 0) return size;
+    int const near = exec::nth_one(nearest<IsForward>(IsForward ? span.begin : span.end), skipped);
+    if (near >= size) return size;
+    return near < 64 ? near : far_distance(*this, span, skipped, IsForward);
+  }
+
+  STEPPE_RARE static int64_t far_distance(Marks marks, Span span, int skipped, bool is_forward) {
+    int64_t const start = marks.rank(is_forward ? span.begin : span.end);
+    for (int64_t reach = 4 * gallop;; reach *= gallop) {
+      reach = lesser(reach, span.size());
+      Span const near =
+          is_forward ? Span{span.begin, span.begin + reach} : Span{span.end - reach, span.end};
+      int64_t const there = marks.rank(is_forward ? near.end : near.begin);
+      if ((is_forward ? there - start : start - there) > skipped) {
+        int64_t const found =
+            marks.select(near, is_forward ? start + skipped : start - 1 - skipped);
+        return is_forward ? found - span.begin : span.end - 1 - found;
       }
-      bits = exec::load(near + ++i);
+      if (reach == span.size()) return reach;
     }
-    int const bit = Skips ? exec::nth_one(bits, skipped) : exec::lowest_one(bits);
-    return lesser((span.begin & ~31) + (32 * i + bit), span.end);
-  }
-
-  template <bool Skips>
-  [[nodiscard]] STEPPE_PORTABLE int64_t backward(Span span, int skipped) const {
-    if (span.begin >= span.end) return span.begin - 1;
-    int64_t const top = span.end - 1;
-    uint32_t const* const near = words + (top >> 5);
-    auto const more = static_cast<int>(lesser<int64_t>((top >> 5) - (span.begin >> 5), near_words));
-    uint32_t bits = exec::load(near) & ~0U >> (~top & 31);
-    int i = 0;
-    STEPPE_NO_UNROLL
-    while (Skips ? exec::count_ones(bits) <= skipped : bits == 0) {
-      if (Skips) skipped -= exec::count_ones(bits);
-      if (i == more) {
-        if (i < near_words) return span.begin - 1;
-        return far_nth_last(*this, {span.begin, (top & ~31) - 32 * near_words}, skipped);
-      }
-      bits = exec::load(near - ++i);
-    }
-    int const bit =
-        Skips ? exec::nth_one(bits, exec::count_ones(bits) - 1 - skipped) : exec::highest_one(bits);
-    return greater((top & ~31) + (bit - 32 * i), span.begin - 1);
-  }
-
-  STEPPE_RARE static int64_t far_nth(Marks marks, Span span, int skipped) {
-    if (span.begin >= span.end) return span.end;
-    int64_t const wanted = marks.rank(span.begin) + skipped;
-    return wanted < marks.rank(span.end) ? marks.select(span, wanted) : span.end;
-  }
-
-  STEPPE_RARE static int64_t far_nth_last(Marks marks, Span span, int skipped) {
-    if (span.begin >= span.end) return span.begin - 1;
-    int64_t const wanted = marks.rank(span.end) - 1 - skipped;
-    return wanted >= marks.rank(span.begin) ? marks.select(span, wanted) : span.begin - 1;
   }
 
   /// The position of the mark of rank `wanted`, which lies in `span`.

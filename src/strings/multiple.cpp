@@ -272,6 +272,7 @@ Column replace_multiple(Column const& input, std::vector<std::string> const& tar
   Job job("replace_multiple", input, context, options.widen);
   check_all(job, "targets", targets);
   check_all(job, "replacements", replacements);
+  for (std::string const& text : replacements) job.check_replacement_size(std::ssize(text));
   job.expect(std::ranges::none_of(targets, &std::string::empty), "a target cannot be empty");
   job.expect(replacements.size() == targets.size() || replacements.size() == 1, "there are ",
              targets.size(), " targets but ", replacements.size(), " replacements");

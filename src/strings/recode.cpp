@@ -10,7 +10,10 @@ namespace {
 
 using exec::in_each_byte;
 
-/// The XOR of each byte of a chunk, flags and all.
+/// Has `is_special` in the bytes of an XOR that say so.
+STEPPE_PORTABLE uint32_t specials_of(uint32_t changes) { return changes & ~(changes >> 1); }
+
+/// The XOR of each byte of a chunk.
 struct Changes : Recode {
   struct Tables {
     CharMap::Table usual;
@@ -33,19 +36,12 @@ struct Changes : Recode {
         changes[j] ^= (changes[j] ^ others[j]) & exec::spread_bits(chosen, j);
       }
     }
-    if (final_sigmas) {
-      // The two small sigmas differ in the lowest bit of their second byte.
-      uint32_t const seconds = final_sigmas.from(i * chunk_bytes - 1);
-      STEPPE_UNROLL
-      for (int j = 0; j < Chunk::count; ++j)
-        changes[j] ^= exec::spread_bits(seconds, j) & in_each_byte(1);
-    }
     return changes;
   }
 
-  STEPPE_PORTABLE void apply(Chunk const& changes, Chunk& text) const {
+  STEPPE_PORTABLE static void apply(Chunk const& changes, Chunk& text) {
     STEPPE_UNROLL
-    for (int j = 0; j < Chunk::count; ++j) text[j] ^= changes[j] & in_each_byte(change_bits);
+    for (int j = 0; j < Chunk::count; ++j) text[j] ^= changes[j];
   }
 
  private:
@@ -69,10 +65,10 @@ struct RecodedBytes : Changes {
   }
 };
 
-struct ResizedStarts : Changes {
+struct SpecialStarts : Changes {
   STEPPE_PORTABLE uint32_t operator()(int64_t i, Tables const& tables) const {
     Chunk const changes = of(i, chars.chunk(i), tables);
-    return exec::top_bits([&](int j) { return changes[j]; }) & chars.own(i);
+    return exec::top_bits([&](int j) { return specials_of(changes[j]) << 1; }) & chars.own(i);
   }
 };
 
@@ -90,7 +86,8 @@ struct RecodeInPlace {
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& tables) const {
     rule.stage(team, tables);
     team.sync();
-    uint32_t seen = 0;
+    uint32_t specials = 0;
+    uint32_t sigmas = 0;
     int64_t const first = tile * tile_chunks;
     auto const count = static_cast<int>(lesser<int64_t>(chunk_count - first, tile_chunks));
     for_each_chunk(team, rule, first, count, [&](int64_t i) {
@@ -98,19 +95,23 @@ struct RecodeInPlace {
       Chunk const changes = rule.of(i, text, tables);
       rule.apply(changes, text);
       STEPPE_UNROLL
-      for (int j = 0; j < Chunk::count; ++j) seen |= changes[j];
+      for (int j = 0; j < Chunk::count; ++j) {
+        specials |= specials_of(changes[j]);
+        sigmas |= specials_of(changes[j]) & changes[j] << 1;
+      }
       output[2 * i] = {{text[0], text[1], text[2], text[3]}};
       output[2 * i + 1] = {{text[4], text[5], text[6], text[7]}};
     });
     if (reports == nullptr) return;
-    seen = team.reduce(seen, std::bit_or<>{});
+    constexpr uint32_t flags = in_each_byte(is_special);
+    uint32_t const seen = team.reduce((specials & flags) | (sigmas & flags) >> 1, std::bit_or<>{});
     team.for_each(2, [&](int k) {
       if ((seen & in_each_byte(lowers_sigma << k)) != 0) exec::post(reports + k, 1);
     });
   }
 };
 
-struct Resize {
+struct LookUp {
   static constexpr int longest = 4;
 
   Recode recode;
@@ -123,20 +124,21 @@ struct Resize {
 
   template <class Window>
   STEPPE_PORTABLE int insert(int64_t hit, int64_t position, Window const& window) const {
-    Resized const found = find(hit);
+    Special const found = find(hit);
     window.put_word(position, found.result[0], lesser(found.size, 4));
     if (found.size > 4) window.put_word(position + 4, found.result[1], found.size - 4);
     return found.size;
   }
 
  private:
-  [[nodiscard]] STEPPE_PORTABLE Resized find(int64_t hit) const {
+  [[nodiscard]] STEPPE_PORTABLE Special find(int64_t hit) const {
+    if (recode.final_sigmas && recode.final_sigmas[hit]) return {0, 2, {0x82cf, 0}};
     bool const is_first = recode.firsts && recode.firsts[hit];
     Recoding const& table = is_first ? recode.first : recode.usual;
-    return search(table.resized, table.resized_count, recode.chars.word_at(hit));
+    return search(table.specials, table.special_count, recode.chars.word_at(hit));
   }
 
-  STEPPE_RARE static Resized search(Resized const* all, int count, uint32_t bytes) {
+  STEPPE_RARE static Special search(Special const* all, int count, uint32_t bytes) {
     bytes &= exec::low_bits(8 * unicode::character_size(bytes));
     return all[last_where(count, [&](int i) { return all[i].character <= bytes; })];
   }
@@ -146,33 +148,35 @@ struct Resize {
 
 OwnedRecoding::OwnedRecoding(exec::Call const& call, Mapping const& mapping, bool marks_sigma) {
   CharValues values;
-  std::vector<Resized> others;
+  std::vector<Special> others;
   for (auto const& [code, result] : mapping) {
     std::string const character = unicode::encode(code);
     uint32_t const bytes = unicode::first_bytes(character);
-    if (result.size() == character.size()) {
-      uint32_t const flag = marks_sigma && code == U'Σ' ? lowers_sigma : 0;
-      values.set(code, (bytes ^ unicode::first_bytes(result)) | flag);
+    uint32_t const change = bytes ^ unicode::first_bytes(result);
+    bool const is_sigma = marks_sigma && code == U'Σ';
+    if (result.size() == character.size() && !is_sigma && change >> 31 == 0 &&
+        (specials_of(change) & in_each_byte(is_special)) == 0) {
+      values.set(code, change);
     } else {
-      values.set(code, resizes);
+      values.set(code, is_sigma ? is_special | lowers_sigma : is_special);
       others.push_back({bytes, static_cast<int32_t>(result.size()), {}});
-      result.copy(reinterpret_cast<char*>(others.back().result), sizeof Resized::result);
+      result.copy(reinterpret_cast<char*>(others.back().result), sizeof Special::result);
     }
   }
-  std::ranges::sort(others, {}, &Resized::character);
+  std::ranges::sort(others, {}, &Special::character);
   Owned<CharMap> const map = values.upload(call);
   changes = map;
   storage[0] = map.storage;
-  storage[1] = call.upload<Resized>(others);
-  resized = storage[1].data<Resized>();
-  resized_count = static_cast<int32_t>(others.size());
+  storage[1] = call.upload<Special>(others);
+  specials = storage[1].data<Special>();
+  special_count = static_cast<int32_t>(others.size());
 }
 
 Recoded recode_in_place(Job const& job, Recode const& recode) {
   int64_t const chunks = divide_up(job.chars.end, chunk_bytes);
   Buffer const output = job.call.allocate(chunks * chunk_bytes);
   std::optional<exec::Mailbox> flags;
-  if (recode.change_bits != 0xff) flags.emplace(job.call, 2);
+  if (recode.usual.special_count > 0) flags.emplace(job.call, 2);
   exec::launch(
       job.call, {divide_up(chunks, RecodeInPlace::tile_chunks), 4 * output.size()},
       RecodeInPlace{
@@ -185,8 +189,8 @@ Recoded recode_in_place(Job const& job, Recode const& recode) {
   return recoded;
 }
 
-Column recode_resizing(Job& job, Recode const& recode) {
-  return substitute(job, mark(job.call, job.chars.end, ResizedStarts{{recode}}), Resize{recode},
+Column recode_with_specials(Job& job, Recode const& recode) {
+  return substitute(job, mark(job.call, job.chars.end, SpecialStarts{{recode}}), LookUp{recode},
                     RecodedBytes{{recode}});
 }
 

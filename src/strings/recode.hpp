@@ -9,11 +9,12 @@
 
 namespace steppe::strings {
 
-/// Flags in the XOR of a character's first byte.
-enum Change : uint8_t { lowers_sigma = 0x40, resizes = 0x80 };
+/// Values that the XOR of a character's first byte has instead, if the result must be looked up:
+/// it has another size, or depends on its context. No other XOR has a byte that starts with 01.
+enum Change : uint8_t { is_special = 0x40, lowers_sigma = 0x20 };
 
-/// A character whose result has another size.
-struct alignas(16) Resized {
+/// A character that `is_special`.
+struct alignas(16) Special {
   uint32_t character;
   int32_t size;
   uint32_t result[2];
@@ -21,8 +22,8 @@ struct alignas(16) Resized {
 
 struct Recoding {
   CharMap changes;
-  Resized const* resized = nullptr;  ///< ascending
-  int32_t resized_count = 0;
+  Special const* specials = nullptr;  ///< ascending
+  int32_t special_count = 0;
 };
 
 /// What code points become: at most 8 bytes.
@@ -37,8 +38,6 @@ struct OwnedRecoding : Recoding {
 
 struct Recode {
   Chars chars;
-  /// The bits of an XOR's bytes that are not flags.
-  uint32_t change_bits;
   Recoding usual;
   /// For the characters that start at `firsts`, if there is such a mask.
   Recoding first{};
@@ -49,15 +48,15 @@ struct Recode {
 
 struct Recoded {
   Buffer bytes;
-  /// The flags that any character had. With `resizes` the bytes are of no use.
+  /// The Changes that any character had. With any, the bytes are of no use.
   uint32_t changes;
 };
 
-/// One launch. Waits for the flags, unless there is no room for any.
+/// One launch. If `usual` has special characters, it waits to learn whether the text has any.
 Recoded recode_in_place(Job const& job, Recode const& recode);
 
 /// For any recoding.
-Column recode_resizing(Job& job, Recode const& recode);
+Column recode_with_specials(Job& job, Recode const& recode);
 
 /// Applies the XOR, and then removes the `dropped` bytes.
 Column recode_dropping(Job& job, Recode const& recode, Marks dropped);

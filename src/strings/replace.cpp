@@ -80,6 +80,7 @@ Column replace(Column const& input, Text const& target, Text const& replacement,
   int32_t const limit = job.checked_limit("max_count", max_count);
   auto const* const needle = std::get_if<std::string>(&target);
   auto const* const literal = std::get_if<std::string>(&replacement);
+  if (literal != nullptr) job.check_replacement_size(std::ssize(*literal));
   return job.for_each_row([&] {
     exec::Call& call = job.call;
     if (needle != nullptr && !needle->empty() && literal != nullptr) {
@@ -89,6 +90,7 @@ Column replace(Column const& input, Text const& target, Text const& replacement,
     Texts const targets = job.texts(target);
     ReplaceByRow const rule{job.finder(), targets, job.texts(replacement),
                             longest_of(job, targets)};
+    job.check_replacement_size(longest_of(job, rule.replacements));
     Owned<Marks> hits = needle != nullptr ? disjoint_hits(job, *needle, From::left, limit)
                                           : hits_by_row(job, targets, rule.longest);
     if (needle == nullptr) {

@@ -47,23 +47,22 @@ struct RewriteTiles {
     segments::Window<Team, Source> const window(team, scratch.window, source, output, tile.bytes);
     scratch.staged.stage(team, bytes);
     team.sync();
-    for_each_chunk(team, bytes, tile.units.begin, static_cast<int>(tile.units.size()),
-                   [&](int64_t i) {
-                     Chunk const chunk = scratch.staged(bytes, i);
-                     Step const step = edit.step(i);
-                     int64_t const first = i * chunk_bytes;
-                     window.template put_kept<std::conditional_t<Edit::inserts, int64_t, int>>(
-                         step.position, chunk, step.kept, step.hits,
-                         [&](int bit) { return edit.size(first + bit); });
-                     if constexpr (Edit::inserts) {
-                       int64_t inserted = step.position;
-                       exec::for_each_one(step.hits, [&](int bit) {
-                         int const kept = exec::count_ones(step.kept & exec::low_bits(bit));
-                         inserted += edit.insert(first + bit, inserted + kept, window);
-                       });
-                     }
-                   });
-    window.finish(team);
+    for_each_chunk(
+        team, bytes, tile.units.begin, static_cast<int>(tile.units.size()), [&](int64_t i) {
+          Chunk const chunk = scratch.staged(bytes, i);
+          Step const step = edit.step(i);
+          int64_t const first = i * chunk_bytes;
+          window.template put_kept<Edit::inserts>(step.position, chunk, step.kept, step.hits,
+                                                  [&](int bit) { return edit.size(first + bit); });
+          if constexpr (Edit::inserts) {
+            int64_t inserted = step.position;
+            exec::for_each_one(step.hits, [&](int bit) {
+              int const kept = exec::count_ones(step.kept & exec::low_bits(bit));
+              inserted += edit.insert(first + bit, inserted + kept, window);
+            });
+          }
+        });
+    window.finish(team, edit.puts_pieces());
   }
 
   template <class Team>

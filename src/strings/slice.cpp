@@ -133,7 +133,7 @@ struct ReplaceSlice : ValidRows {
   Characters characters;
   int32_t start;
   int32_t stop;
-  Run replacement;
+  Literal replacement;
 
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
     if (is_null(row)) return {};
@@ -146,8 +146,8 @@ struct ReplaceSlice : ValidRows {
 
   template <class Window>
   STEPPE_PORTABLE void put(Item const& item, int64_t position, Window const& window) const {
-    window.put_short(position, item.head);
-    window.put_short(position + item.head.size, replacement);
+    window.put(position, item.head);
+    window.put(position + item.head.size, replacement);
     window.put(position + item.size - item.tail.size, item.tail);
   }
 };
@@ -212,7 +212,7 @@ Column replace_slice(Column const& input, std::string_view replacement, int64_t 
     auto const characters =
         Characters::of(job, Characters::is_far(start) || Characters::is_far(end));
     return map_to_text(job, ReplaceSlice{ValidRows(job), characters, as_position(start),
-                                         as_position(end), job.upload(replacement)});
+                                         as_position(end), job.literal(replacement)});
   });
 }
 

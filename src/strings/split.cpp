@@ -1,5 +1,4 @@
-// split, rsplit, partition and rpartition. The cells of a table, column after column, are the items
-// of one long column, of which the table's are slices.
+// split, rsplit, partition and rpartition.
 #include "strings/split.hpp"
 #include "exec/launch.hpp"
 #include "strings/hits.hpp"
@@ -8,12 +7,6 @@
 
 namespace steppe::strings {
 namespace {
-
-struct Cell : Run {
-  bool is_valid;
-};
-
-constexpr Span no_piece{1, 0};
 
 struct Splitting {
   /// Hits of the separator, or else the first and last bytes of words.
@@ -27,14 +20,14 @@ struct Splitting {
     return lesser<int64_t>(cuts.count(row) + (lasts ? 0 : 1), int64_t{limit} + 1);
   }
 
-  [[nodiscard]] STEPPE_PORTABLE Span piece(Span row, int number) const {
+  [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t /*row_number*/, Span row, int number) const {
     int const unused =
         from == From::left ? 0 : static_cast<int>(cuts.count(row) + (lasts ? 0 : 1) - count(row));
     bool const is_rest = from == From::left && number == limit;
     if (lasts) {
       int64_t const first = cuts.nth(row, unused + number);
       if (first == row.end) return no_piece;
-      return {number == 0 && unused > 0 ? row.begin : first,
+      return {from == From::right && number == 0 && cuts.count(row) > limit ? row.begin : first,
               is_rest ? row.end : lasts.first({first, row.end}) + 1};
     }
     int64_t const cut = cuts.nth(row, unused + greater(number - 1, 0));
@@ -50,7 +43,7 @@ struct Partitioning {
   int32_t separator_size;
   From from;
 
-  [[nodiscard]] STEPPE_PORTABLE Span piece(Span row, int number) const {
+  [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t /*row_number*/, Span row, int number) const {
     Span const starts{row.begin, row.end - separator_size + 1};
     int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
     int64_t const edge = from == From::left ? row.end : row.begin;
@@ -62,21 +55,6 @@ struct Partitioning {
   }
 };
 
-template <class Pieces>
-struct Cells : ValidRows {
-  using Item = Cell;
-
-  Pieces pieces;
-  exec::Divisor row_count;
-
-  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
-    auto const at = row_count.divide(i);
-    if (is_null(at.remainder)) return {};
-    Span const span = pieces.piece(rows[at.remainder], static_cast<int>(at.quotient));
-    return span.size() < 0 ? Item{} : Item{chars.run(span), true};
-  }
-};
-
 struct PieceCount : ValidRows {
   Splitting splitting;
 
@@ -84,22 +62,6 @@ struct PieceCount : ValidRows {
     return is_null(row) ? 0 : splitting.count(rows[row]);
   }
 };
-
-template <class Pieces>
-Table table_of(Job& job, std::vector<std::string> const& names, Pieces const& pieces) {
-  int64_t const rows = job.rows.count;
-  int64_t const cells = rows * std::ssize(names);
-  Assembled const made = assemble_text(
-      job, cells, cells,
-      Cells<Pieces>{ValidRows(job), pieces, exec::Divisor(greater<int64_t>(rows, 1))});
-  Column const all = text_column(made.type, job.call.device(), cells,
-                                 {made.validity, ColumnData::unknown}, made.offsets, made.bytes);
-  std::vector<std::pair<std::string, Column>> columns;
-  columns.reserve(names.size());
-  for (std::string const& name : names)
-    columns.emplace_back(name, all.slice(std::ssize(columns) * rows, rows));
-  return Table(columns);
-}
 
 Table split_from(From from, Column const& input, SplitOptions const& options,
                  Context const& context) {
@@ -117,15 +79,9 @@ Table split_from(From from, Column const& input, SplitOptions const& options,
   }
   Splitting const splitting{
       cuts, lasts, static_cast<int32_t>(options.separator.value_or("").size()), limit, from};
-  int64_t const width = greater<int64_t>(
-      segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting}), 1);
-  if (width > most_split_columns || job.rows.count > Column::max_rows / width) {
-    job.call.fail<OverflowError>("a row has ", width, " pieces, too many for a table of ",
-                                 job.rows.count, " rows; set maxsplit, or use split_record");
-  }
-  std::vector<std::string> names(width);
-  for (int64_t i = 0; i < width; ++i) names[i] = std::to_string(i);
-  return table_of(job, names, splitting);
+  int64_t const width =
+      segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting});
+  return table_of(job, numbered_columns(job, width), splitting);
 }
 
 Table partition_from(From from, Column const& input, std::string_view separator,
@@ -144,6 +100,31 @@ int32_t check_split(Job const& job, SplitOptions const& options) {
   job.expect(options.separator != "", "the separator cannot be empty");
   job.check_utf8("the separator", options.separator.value_or(""));
   return job.checked_limit("maxsplit", options.maxsplit);
+}
+
+std::vector<std::string> numbered_columns(Job const& job, int64_t most_pieces) {
+  // Each column takes the host a few hundred bytes.
+  constexpr int64_t most_columns = int64_t{1} << 22;
+  int64_t const width = std::max<int64_t>(most_pieces, 1);
+  if (width > most_columns || job.rows.count > Column::max_rows / width) {
+    job.call.fail<OverflowError>("a row has ", width, " pieces, too many for a table of ",
+                                 job.rows.count, " rows; set maxsplit, or split into lists");
+  }
+  std::vector<std::string> names(width);
+  for (int64_t i = 0; i < width; ++i) names[i] = std::to_string(i);
+  return names;
+}
+
+Table table_of_cells(Job const& job, std::vector<std::string> const& names,
+                     Assembled const& cells) {
+  int64_t const rows = job.rows.count;
+  Column const all = text_column(cells.type, job.call.device(), rows * std::ssize(names),
+                                 {cells.validity, ColumnData::unknown}, cells.offsets, cells.bytes);
+  std::vector<std::pair<std::string, Column>> columns;
+  columns.reserve(names.size());
+  for (std::string const& name : names)
+    columns.emplace_back(name, all.slice(std::ssize(columns) * rows, rows));
+  return Table(columns);
 }
 
 Table split(Column const& input, SplitOptions const& options, Context const& context) {

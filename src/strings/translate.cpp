@@ -19,7 +19,7 @@ Column shrink(Job& job, Mapping const& mapping) {
     drops |= result.size() < character.size();
   }
   Owned<CharMap> const map = changes.upload(job.call);
-  Recode const recode{job.chars, 0xff, {map}};
+  Recode const recode{job.chars, {map}};
   if (!drops) return job.text_in_same_rows(recode_in_place(job, recode).bytes);
   return recode_dropping(
       job, recode, bytes_of(job.call, job.chars, {dropped.upload(job.call), 1}, Chosen::members));
@@ -42,7 +42,7 @@ Column translate(Column const& input, std::map<char32_t, std::optional<char32_t>
   }
   return job.for_each_row([&] {
     if (!grows) return shrink(job, results);
-    return recode_resizing(job, {job.chars, 0x7f, OwnedRecoding(job.call, results, false)});
+    return recode_with_specials(job, {job.chars, OwnedRecoding(job.call, results, false)});
   });
 }
 
