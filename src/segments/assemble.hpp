@@ -208,34 +208,20 @@ struct AssembleTiles {
   }
 };
 
-/// Sorts the tiles by the place of their first item in its stripe.
-struct OrderTile {
-  GroupStarts starts;
-  Cut const* cuts;
-  Stripes stripes;
-  int64_t group_count;
-  int64_t tile_count;
-  int32_t* order;
+/// No buffer where the order would not pay.
+Buffer order_tiles(exec::Call const& call, Measured const& measured, Tiling const& tiling,
+                   Stripes stripes);
 
-  STEPPE_PORTABLE void operator()(int64_t tile) const {
-    int64_t const item = cuts[tile].unit * group_items;
-    int64_t position = tile - tiles_before(item);
-    // The empty item at the end has a stripe to itself.
-    for (int64_t stripe = 0; stripe <= stripes.count; ++stripe) {
-      int64_t const first = stripe * stripes.size;
-      int64_t const ties = stripe < item / stripes.size ? 1 : 0;
-      position += tiles_before(first + item % stripes.size + ties) - tiles_before(first);
-    }
-    order[position] = static_cast<int32_t>(tile);
-  }
+Tiling tile(exec::Call const& call, Measured const& measured);
 
-  /// The tiles whose first group starts before `item`.
-  [[nodiscard]] STEPPE_PORTABLE int64_t tiles_before(int64_t item) const {
-    int64_t const group = divide_up(item, +group_items);
-    return group >= group_count ? tile_count
-                                : divide_up(starts(group) + group * group_weight, +window_bytes);
+template <class Rule>
+auto source_of(Rule const& rule) {
+  if constexpr (requires { rule.source; }) {
+    return rule.source;
+  } else {
+    return Runs{};
   }
-};
+}
 
 }  // namespace detail
 
@@ -279,37 +265,21 @@ Buffer offsets_of(exec::Call const& call, Measured const& measured, Rule const& 
 template <class Rule>
 Buffer assemble(exec::Call const& call, Measured const& measured, Rule const& rule,
                 Buffer const& offsets, int width) {
-  auto const launch = [&]<class Source>(Source const& source) {
-    using Kernel = detail::AssembleTiles<Rule, Source>;
-    Tiling const tiling(call, measured.starts, measured.group_count(), measured.total, group_weight,
-                        window_bytes);
-    Buffer order;
-    if constexpr (requires { rule.stripes; }) {
-      constexpr int most_stripes = 32;
-      if (tiling.tile_count > exec::saturating_tiles && rule.stripes.count <= most_stripes) {
-        order = call.allocate(4 * tiling.tile_count);
-        for_each_index(call, tiling.tile_count,
-                       detail::OrderTile{measured.starts, tiling.cuts.data<Cut>(), rule.stripes,
-                                         measured.group_count(), tiling.tile_count,
-                                         exec::writable<int32_t>(order)});
-      }
-    }
-    Buffer bytes = call.allocate(measured.total);
-    exec::launch(
-        call,
-        {tiling.tile_count, 2 * measured.total + measured.item_count * detail::row_step_bytes},
-        Kernel{{rule, measured, offsets, width},
-               source,
-               tiling.cuts.data<Cut>(),
-               order.data<int32_t>(),
-               exec::writable(bytes)});
-    return bytes;
-  };
-  if constexpr (requires { rule.source; }) {
-    return launch(rule.source);
-  } else {
-    return launch(Runs{});
-  }
+  auto const source = detail::source_of(rule);
+  Tiling const tiling = detail::tile(call, measured);
+  Buffer order;
+  if constexpr (requires { rule.stripes; })
+    order = detail::order_tiles(call, measured, tiling, rule.stripes);
+  Buffer bytes = call.allocate(measured.total);
+  exec::launch(
+      call, {tiling.tile_count, 2 * measured.total + measured.item_count * detail::row_step_bytes},
+      detail::AssembleTiles<Rule, std::remove_const_t<decltype(source)>>{
+          {rule, measured, offsets, width},
+          source,
+          tiling.cuts.data<Cut>(),
+          order.data<int32_t>(),
+          exec::writable(bytes)});
+  return bytes;
 }
 
 }  // namespace steppe::segments
