@@ -120,8 +120,8 @@ strings::Text read(Given const& given, As<strings::Text> /*type*/) {
 }
 
 strings::Integer read(Given const& given, As<strings::Integer> /*type*/) {
-  // Arrays may have `__index__` too, so columns are tried first.
-  if (!nb::isinstance<nb::int_>(given.object)) {
+  // NumPy's arrays and its scalars both have `__index__` and DLPack, but only arrays have a length.
+  if (!is_integer(given) || nb::hasattr(given.object, "__len__")) {
     if (auto rows = rows_of(given)) return *std::move(rows);
   }
   if (!is_integer(given)) given.refuse("an integer or a column");
