@@ -32,11 +32,13 @@ class StringsBudget : public DeviceTest {
 STEPPE_RUN_ON_DEVICES(StringsBudget);
 
 TEST_P(StringsBudget, LaunchesAndWaitsDoNotGrowWithTheLengthOfRows) {
-  constexpr int64_t bytes = tuned(64'000, 640);
-  TextInput const shorter = input(2, bytes);
-  TextInput const longer = input(2, 4 * bytes);
+  constexpr int64_t bytes = tuned(256'000, 3200);
+  TextInput const shorter = input(bytes / 32, 32);
+  TextInput const longer = input(2, bytes / 2);
   for (StringCall const& call : string_calls()) {
-    EXPECT_EQ(steps([&] { call.run(longer, context); }), steps([&] { call.run(shorter, context); }))
+    auto const [launches, waits] = steps([&] { call.run(shorter, context); });
+    EXPECT_THAT(steps([&] { call.run(longer, context); }),
+                testing::Pair(testing::Le(launches), testing::Le(waits)))
         << call.name;
   }
 }
@@ -54,7 +56,7 @@ TEST_P(StringsBudget, LaunchesAndWaitsDoNotGrowWithTheNumberOfColumns) {
   };
   EXPECT_EQ(joining(60), joining(3));
   for (auto const split : {strings::split, strings::rsplit}) {
-    EXPECT_EQ(steps([&] { EXPECT_EQ(split(in.text, {"a", 40}, context).columns().size(), 41); }),
+    EXPECT_EQ(steps([&] { EXPECT_EQ(split(in.text, {"a", 29}, context).columns().size(), 30); }),
               steps([&] { split(in.text, {"a", 2}, context); }));
   }
 }

@@ -84,8 +84,9 @@ TEST_P(Strings, ViewsDictionariesAndLargeOffsetsGiveTheSameRows) {
        {Type(TypeId::large_string), Type(TypeId::string_view),
         Type(TypeId::dictionary, {.fields{{"values", TypeId::string}}, .index = TypeId::int16})}) {
     Column const column = random.column(type, stretch / 8, {.usual_length = 30});
-    Column const upper = strings::to_upper(column, {}, context);
-    EXPECT_EQ(to_texts(strings::to_lower(upper, {}, context)), to_texts(column));
+    Column const swapped = strings::swapcase(column, {}, context);
+    EXPECT_NE(to_texts(swapped), to_texts(column));
+    EXPECT_EQ(to_texts(strings::swapcase(swapped, {}, context)), to_texts(column));
     EXPECT_EQ(to_texts(strings::reverse(strings::reverse(column, context), context)),
               to_texts(column));
   }
