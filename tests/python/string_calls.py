@@ -157,3 +157,41 @@ def searches(needle):
         Call("replace_multiple", [needle + "b", needle, needle[1:]], ["1", "22", ""]),
         Call("find_multiple", [needle[1:], needle]),
     ]
+
+
+def random_calls(rng, alphabet):
+    """Calls with arguments drawn from `alphabet`, which should be small so that they match."""
+
+    def text(*lengths):
+        return "".join(rng.choices(alphabet, k=rng.choice(lengths or [1, 1, 2, 2, 3, 4, 5, 9, 34])))
+
+    def bound():
+        return rng.choice([None, 0, *(rng.randint(-far, far) for far in (3, 12, 70, 600))])
+
+    def limit():
+        return rng.choice([None, None, 0, 1, 2, 3, 33])
+
+    def targets():
+        return [text() for _ in range(rng.choice([1, 2, 3, 9]))]
+
+    like = "".join(rng.choice(["%", "%", "_", text(), text(1), "_" * 5]) for _ in range(5))
+    side, width = rng.choice(SIDES), rng.choice([1, 2, 5, 15, 31, 32, 33, 65, 140, 400])
+    return [
+        *(Call(name, text(0, 1, 2, 3), bound() or 0, bound()) for name in ("find", "rfind")),
+        *(Call(name, text()) for name in ("contains", "starts_with", "ends_with")),
+        *(Call(name, text()) for name in ("partition", "rpartition")),
+        *(Call(name, rng.choice([None, text()]), limit() or 0) for name in ("split", "rsplit")),
+        *(Call(f"{r}split_record", rng.choice([None, text()]), limit()) for r in ("", "r")),
+        *(Call("like", form.format(like)) for form in ("{}", "%{}%")),
+        Call("capitalize", text(1, 2)),
+        Call("find_multiple", targets()),
+        Call("slice_strings", bound(), bound(), rng.choice([1, 1, -1, 2, -2, 7, -33])),
+        Call("pad", width, side, text(1)[0]),
+        Call("strip", side, text(1, 2, 3)),
+        Call("wrap", width),
+        Call("translate", {text(1)[0]: rng.choice([None, *"aé€😀"]) for _ in range(2)}),
+        Call("replace", text(), text(0, 1, 2, 5, 40), limit()),
+        Call("replace_multiple", (some := targets()), [text(0, 1, 3, 20) for _ in some]),
+        Call("replace_slice", text(0, 2), bound() or 0, bound()),
+        *rng.sample(PER_ROW, 3),
+    ]

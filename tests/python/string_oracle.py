@@ -156,7 +156,7 @@ def arrow(result):
     return array
 
 
-def assert_rows(actual, expected, inputs):
+def assert_rows(actual, expected, inputs, name=""):
     """Names only the first row that differs, and the place in it, since rows may be very long."""
     assert len(actual) == len(expected)
     for row, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
@@ -168,7 +168,7 @@ def assert_rows(actual, expected, inputs):
                 place += 1
             got, wanted = (value[max(place - 10, 0) : place + 20] for value in (got, wanted))
         raise AssertionError(
-            f"row {row} of {len(actual)}, {inputs[row]!r:.150}, near {place}: "
+            f"{name} row {row} of {len(actual)}, {inputs[row]!r:.150}, near {place}: "
             f"{got!r:.200} is not {wanted!r:.200}"
         )
 
@@ -228,7 +228,7 @@ class Call:
             for given in inputs
         ]
         if isinstance(result, steppe.Column):
-            assert_rows(_valid_rows(result, rows), expected, inputs)
+            assert_rows(_valid_rows(result, rows), expected, inputs, repr(self))
             return result
 
         width = len(result.names)
@@ -237,7 +237,7 @@ class Call:
             assert result.names == [str(i) for i in range(widest)]
         padded = [(pieces or []) + [None] * (width - len(pieces or [])) for pieces in expected]
         columns = [_valid_rows(result[i], rows) for i in range(width)]
-        assert_rows([list(row) for row in zip(*columns, strict=True)], padded, inputs)
+        assert_rows([list(row) for row in zip(*columns, strict=True)], padded, inputs, repr(self))
         return result
 
 

@@ -13,7 +13,17 @@ import pytest
 import steppe
 import texts
 from steppe import strings
-from string_calls import PER_ROW, PIECE, SIDES, TYPES, TYPICAL, VARIANTS, pattern, searches
+from string_calls import (
+    PER_ROW,
+    PIECE,
+    SIDES,
+    TYPES,
+    TYPICAL,
+    VARIANTS,
+    pattern,
+    random_calls,
+    searches,
+)
 from string_oracle import ORACLES, Call, arrow, assert_rows
 from texts import LAYOUTS, lay_out, random_rows
 
@@ -65,6 +75,15 @@ def test_every_oracle_has_a_typical_call():
 def test_random_text(device, rng, call):
     rows = random_rows(rng, texts.UNICODE, 3000) + random_rows(rng, texts.ASCII, 2000)
     call.check(rows, device, rng.choice(LAYOUTS), rng.random())
+
+
+@pytest.mark.parametrize(
+    "letters", ["ab", "aaaaaab", "a  ", "aé😀 ", "ééé€", "aΣ'\u3000"], ids=ascii
+)
+def test_random_arguments(device, rng, letters):
+    rows = random_rows(rng, letters, 2500)
+    for call in random_calls(rng, letters):
+        call.check(rows, device, rng.choice(LAYOUTS), rng.random())
 
 
 @each_of([*TYPICAL, *PER_ROW])
