@@ -1,8 +1,6 @@
 // Reaches every kernel of the string functions. tests/python has the finer points of their results.
 #include "steppe/strings.hpp"
 
-#include <array>
-
 #include "exec/portable.hpp"
 #include "steppe/error.hpp"
 #include "steppe/select.hpp"
@@ -178,29 +176,20 @@ TEST_P(Strings, LargeResultsWidenPastTwoGibibytesIfTheyMay) {
   }
 }
 
-TEST_P(Strings, LargeValuesOfTwoGibibytesAreRefused) {
+TEST_P(Strings, LargeValuesOfTwoGibibytesAreMadeButNotTaken) {
   Column const row = strings_of(context, {kibibyte()});
   std::string const filler(3 << 20, 'y');
-  EXPECT_THAT([&] { strings::repeat_strings(row, 2 << 20, {}, context); },
-              Raises<OverflowError>("repeat_strings"));
-  EXPECT_THAT([&] { strings::replace(row, "x", filler, {}, {}, context); },
+  EXPECT_THAT([&] { strings::replace(row, "x", filler, {}, {.widen = false}, context); },
               Raises<OverflowError>("replace"));
-  EXPECT_THAT(
-      [&] { strings::join_strings(strings_of(context, {1000, ""}), filler, {}, {}, context); },
-      Raises<OverflowError>("join_strings"));
+  Column const empty_rows = strings_of(context, {1000, ""});
+  EXPECT_THAT([&] { strings::join_strings(empty_rows, filler, {}, {.widen = false}, context); },
+              Raises<OverflowError>("join_strings"));
   EXPECT_LT(context.counters().peak_bytes, 100 << 20);
 
-  Column const gibibyte = strings::repeat_strings(row, 1 << 20, {}, context);
-  EXPECT_THAT([&] { strings::concatenate(std::array{gibibyte, gibibyte}, "", {}, context); },
-              Raises<OverflowError>("concatenate"));
-
-  // As an input too, which only 64-bit offsets can hold.
-  Column const twice = concatenate(std::array{gibibyte, gibibyte}, {}, context);
-  Column const huge({.type = TypeId::large_string,
-                     .device = device,
-                     .row_count = 1,
-                     .offsets = upload(context, std::vector<int64_t>{0, int64_t{1} << 31}),
-                     .values = twice.data().values});
+  Column const huge = strings::repeat_strings(row, 2 << 20, {}, context);
+  EXPECT_THAT(download<int64_t>(huge.data().offsets), testing::ElementsAre(0, int64_t{1} << 31));
+  auto const end = download<char>(huge.data().values.slice((int64_t{1} << 31) - 1024, 1024));
+  EXPECT_EQ(std::string(end.begin(), end.end()), kibibyte());
   EXPECT_THROW(strings::count_bytes(huge, context), OverflowError);
   EXPECT_THROW(strings::count_characters(huge, context), OverflowError);
   EXPECT_THROW(strings::rfind(huge, "b", 0, {}, context), OverflowError);

@@ -167,17 +167,24 @@ def test_columns_must_share_a_device():
         strings.contains(steppe.to_device(SHORT), SHORT)
 
 
-@pytest.mark.parametrize("size", [2**31, 2**62, 2**63 - 1])
+@pytest.mark.parametrize(("size", "widen"), [(2**31, False), (2**42, True), (2**63 - 1, True)])
 @pytest.mark.parametrize("name", ["pad", "zfill", "repeat_strings"])
-def test_values_of_two_gibibytes_are_refused_before_they_are_made(text, device, name, size):
+def test_oversized_results_are_refused_before_they_are_made(text, device, name, size, widen):
     context = steppe.Context(device)
     arguments = [size] if name == "pad" else [size, steppe.to_device(np.full(3, size), device)]
     for argument in arguments:
         with pytest.raises(OverflowError, match=name):
-            getattr(strings, name)(text, argument, context=context)
+            getattr(strings, name)(text, argument, widen=widen, context=context)
     assert context.counters.peak_bytes < 2**20
     with pytest.raises(OverflowError, match="repeat_string"):
         strings.repeat_string("abcd", size)
+
+
+def test_oversized_replacements_are_refused(text, device):
+    huge = "x" * 2**25
+    assert_refused("replace", device, OverflowError, "32 MiB", text, "a", huge)
+    assert_refused("replace_multiple", device, OverflowError, "32 MiB", text, ["a"], huge)
+    assert_refused("filter_characters", device, OverflowError, "32 MiB", text, [], True, huge)
 
 
 def test_calls_let_go_of_the_gil():
