@@ -1,11 +1,11 @@
 // Functions of UTF-8 text, whose time follows the bytes and not the length of a row.
 //
 // The input is a column of string, large_string or string_view, or a dictionary of them; anything
-// else throws TypeError. A text result is large_string if the input's offsets are large or it has
-// to be, and else string. Positions, widths and lengths count code points, as in Python, whose
-// `str` methods these follow (Unicode 15.0). A null in any per-row argument gives a null row. A row
-// of invalid UTF-8 gives an unspecified value and harms no other. A value of 2 GiB or more throws
-// OverflowError, and a bad argument, such as one that is not UTF-8, ValueError.
+// else throws TypeError. A result has 64-bit offsets if the input has, or if it needs them.
+// Positions, widths and lengths count code points, as in Python, whose `str` methods these follow
+// (Unicode 15.0). A null in any per-row argument gives a null row. A row of invalid UTF-8 gives an
+// unspecified value and harms no other. An input value of 2 GiB or more throws OverflowError, as
+// does a replacement of 32 MiB. A bad argument, such as one that is not UTF-8, throws ValueError.
 #pragma once
 
 #include <cstdint>

@@ -77,6 +77,15 @@ STEPPE_PORTABLE uint32_t shifted_out(uint32_t word, int shift) {
 #endif
 }
 
+/// The top 32 bits of `high:low << shift`, for a shift up to 32.
+STEPPE_PORTABLE uint32_t shifted_in(uint32_t low, uint32_t high, int shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_lc(low, high, shift);
+#else
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) << shift >> 32);
+#endif
+}
+
 /// Byte i of the result is the byte of `word` that nibble i of `selector` names, or 0 for a 4.
 STEPPE_PORTABLE uint32_t permute_bytes(uint32_t word, uint32_t selector) {
 #ifdef __CUDA_ARCH__

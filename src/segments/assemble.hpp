@@ -18,6 +18,7 @@
 // Cost: three launches and one wait, and a quarter of a byte of scratch for each item.
 #pragma once
 
+#include "exec/warp.hpp"
 #include "segments/tiling.hpp"
 #include "segments/window.hpp"
 
@@ -94,7 +95,7 @@ struct MeasureItems {
     team.for_each_warp(groups, [&](auto warp, int group) {
       int64_t size = 0;
       uint32_t valid = 0;
-      warp.for_each(group_items, [&](int k) {
+      exec::for_each_of_32(warp, [&](int k) {
         int64_t const i = (first + group) * group_items + k;
         if (i >= item_count) return;
         auto const item = rule.item(i);
@@ -103,9 +104,9 @@ struct MeasureItems {
       });
       // Sums of 32 bits take half the instructions.
       constexpr int64_t small = tuned(1 << 26, 200);
-      uint32_t const capped = warp.sum(static_cast<uint32_t>(lesser(size, +small)));
+      uint32_t const capped = exec::sum_of_32(warp, static_cast<uint32_t>(lesser(size, +small)));
       size = capped < small ? capped : warp.sum(size);
-      if constexpr (has_validity<Rule>) valid = warp.sum(valid);
+      if constexpr (has_validity<Rule>) valid = exec::sum_of_32(warp, valid);
       warp.single([&] {
         scratch.sizes[group] = size;
         if (has_validity<Rule>) validity[first + group] = valid;
@@ -142,7 +143,7 @@ struct Items {
   template <class Warp, class Visit>
   STEPPE_PORTABLE void for_each(Warp warp, int64_t group, Visit visit) const {
     int64_t start = starts(group);
-    warp.for_each(group_items, [&](int k) {
+    exec::for_each_of_32(warp, [&](int k) {
       int64_t const i = group * group_items + k;
       typename Rule::Item item{};
       if (i < count) item = rule.item(i);

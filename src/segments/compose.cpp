@@ -7,7 +7,7 @@
 namespace steppe::segments {
 namespace {
 
-constexpr int group_segments = tuned(64, 3);
+constexpr int group_segments = tuned(32, 3);
 
 struct Exits {
   int32_t const* exits;

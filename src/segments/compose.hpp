@@ -3,7 +3,7 @@
 //
 //     exits  {0 -> 1, 1 -> 0}  {0 -> 0, 1 -> 1}  {0 -> 1, 1 -> 1}   ->   entries 0 1 1
 //
-// Cost: two launches for each factor of 64 in the segments, and one read of the exits.
+// Cost: two launches for each factor of 32 in the segments, and one read of the exits.
 #pragma once
 
 #include "exec/call.hpp"

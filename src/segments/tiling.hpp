@@ -30,15 +30,15 @@ struct Tile {
   }
 };
 
-/// As `last_where`, with a third as many loads that wait for one another.
+/// As `last_where`, with half as many loads that wait for one another.
 template <class Predicate>
-STEPPE_PORTABLE int64_t last_where_by_eighths(int64_t count, Predicate holds) {
+STEPPE_PORTABLE int64_t last_where_by_quarters(int64_t count, Predicate holds) {
   int64_t found = 0;
   while (count > 1) {
-    int64_t const step = divide_up(count, 8);
+    int64_t const step = (count + 3) >> 2;
     int passed = 0;
     STEPPE_UNROLL
-    for (int k = 1; k < 8; ++k) {
+    for (int k = 1; k < 4; ++k) {
       bool const does_hold = holds(found + lesser(k * step, count - 1));
       passed += does_hold && k * step < count;
     }
@@ -60,7 +60,7 @@ struct FindCut {
   STEPPE_PORTABLE void operator()(int64_t tile) const {
     int64_t const key = tile * share;
     int64_t const unit =
-        last_where_by_eighths(unit_count, [&](int64_t i) { return start(i) + i * weight <= key; });
+        last_where_by_quarters(unit_count, [&](int64_t i) { return start(i) + i * weight <= key; });
     int64_t const unit_end = unit + 1 < unit_count ? start(unit + 1) : byte_count;
     cuts[tile] = {unit, lesser(key - unit * weight, unit_end)};
   }

@@ -82,6 +82,11 @@ class Window {
 
   [[nodiscard]] STEPPE_PORTABLE int64_t begin() const { return zero_ + first_; }
 
+  /// A position as sources see it.
+  [[nodiscard]] STEPPE_PORTABLE int place_of(int64_t position) const {
+    return static_cast<int>(position - zero_);
+  }
+
   /// Puts `size` bytes from `origin` at `position`, as far as they fall in the window.
   STEPPE_PORTABLE void put(int64_t position, int64_t size, Origin origin) const {
     position -= zero_;

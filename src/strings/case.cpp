@@ -57,6 +57,7 @@ struct PieceStarts : Classified {
 };
 
 /// A sigma is final after a cased character and before none, skipping the case-ignorable ones.
+/// Its second byte is marked, so that one mask can also hold `firsts`.
 struct FinalSigmas {
   Chars chars;
   CharMap casing;
@@ -65,17 +66,16 @@ struct FinalSigmas {
   Mask firsts;
 
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
-    constexpr uint32_t capital_sigma = 0xa3ce;
-    uint32_t const lowered = firsts ? ~firsts.word(i) : ~0U;
-    return exec::ones_where(
-        exec::matches(chars.chunk(i), capital_sigma, 2) & lowered, [&](int bit) {
-          int64_t const sigma = i * chunk_bytes + bit;
-          int64_t const before = solid.last({0, sigma});
-          int64_t const after = solid.first({sigma + 1, chars.end});
-          return before >= 0 && is_cased(before) && bounds.count({before + 1, sigma + 1}) == 0 &&
-                 !(after < chars.end && is_cased(after) &&
-                   bounds.count({sigma + 1, after + 1}) == 0);
-        });
+    // Capital sigma is CE A3.
+    uint32_t const finals = exec::ones_where(exec::matches(chars.chunk(i), 0xa3, 1), [&](int bit) {
+      int64_t const sigma = i * chunk_bytes + bit - 1;
+      if (sigma < chars.begin || chars[sigma] != 0xce || (firsts && firsts[sigma])) return false;
+      int64_t const before = solid.last({0, sigma});
+      int64_t const after = solid.first({sigma + 1, chars.end});
+      return before >= 0 && is_cased(before) && bounds.count({before + 1, sigma + 1}) == 0 &&
+             !(after < chars.end && is_cased(after) && bounds.count({sigma + 1, after + 1}) == 0);
+    });
+    return finals | (firsts ? firsts.word(i) : 0);
   }
 
   [[nodiscard]] STEPPE_PORTABLE bool is_cased(int64_t position) const {
@@ -83,8 +83,11 @@ struct FinalSigmas {
   }
 };
 
-/// The characters at `firsts` take title case. Sigma looks no further than `bounds`, or its row.
-Column change_case(Job& job, Target target, Mask firsts = {}, Mask bounds = {}) {
+enum class SigmaContext : uint8_t { row, piece };
+
+/// The characters at `firsts` take title case.
+Column change_case(Job& job, Target target, Owned<Mask> firsts = {},
+                   SigmaContext context = SigmaContext::row) {
   exec::Call const& call = job.call;
   Recode recode{job.chars, recoding(call, target), {}, firsts};
   if (firsts) recode.first = recoding(call, Target::title);
@@ -92,13 +95,15 @@ Column change_case(Job& job, Target target, Mask firsts = {}, Mask bounds = {}) 
   if (recoded.changes == 0) return job.text_in_same_rows(recoded.bytes);
 
   recoded.bytes = {};
-  Owned<Marks> finals;
   if ((recoded.changes & lowers_sigma) != 0) {
     CharSet const skipped{{casing(call), {}}, case_ignorable};
-    Owned<Marks> const limits = ranked(call, bounds ? bounds : Mask(job.starts()), job.chars.end);
+    Owned<Marks> const bounds =
+        ranked(call, context == SigmaContext::piece ? firsts : job.starts(), job.chars.end);
     Owned<Marks> const solid = starts_of(call, job.chars, skipped, Chosen::others);
-    finals = mark(call, job.chars.end, FinalSigmas{job.chars, skipped.map, solid, limits, firsts});
-    recode.final_sigmas = finals;
+    firsts = mask_of(
+        mark(call, job.chars.end, FinalSigmas{job.chars, skipped.map, solid, bounds, firsts}));
+    recode.final_sigmas = firsts;
+    if (recode.firsts) recode.firsts = firsts;
   }
   return recode_with_specials(job, recode);
 }
@@ -146,21 +151,20 @@ Column capitalize(Column const& input, std::optional<std::string> const& delimit
     Owned<Mask> firsts = job.starts();
     if (delimiters) {
       CharSet const set = set_of(job.call, *delimiters);
-      Owned<Marks> const pieces =
-          mark(job.call, job.chars.end, PieceStarts{{job.chars, set.map}, set.flags, 0, firsts});
-      firsts = {pieces, pieces.storage};
+      firsts = mask_of(
+          mark(job.call, job.chars.end, PieceStarts{{job.chars, set.map}, set.flags, 0, firsts}));
     }
-    return change_case(job, Target::lower, firsts, firsts);
+    return change_case(job, Target::lower, std::move(firsts), SigmaContext::piece);
   });
 }
 
 Column title(Column const& input, Options options, Context const& context) {
   Job job("title", input, context, options.widen);
   return job.for_each_row([&] {
-    Owned<Marks> const firsts =
-        mark(job.call, job.chars.end,
-             PieceStarts{{job.chars, casing(job.call)}, cased, ~0U, job.starts()});
-    return change_case(job, Target::lower, firsts);
+    Owned<Mask> firsts =
+        mask_of(mark(job.call, job.chars.end,
+                     PieceStarts{{job.chars, casing(job.call)}, cased, ~0U, job.starts()}));
+    return change_case(job, Target::lower, std::move(firsts));
   });
 }
 

@@ -3,14 +3,16 @@
 //     nodes   0 1 2 3 4 5 6      each skips one, as "aa" does in a run of a's
 //     chain   0   2   4   6
 //
-// A lane first follows its segment from the segment's first node, as a guess. Then other lanes
-// follow it from each node at which the true chain could enter, until they meet the guess or leave.
-// Composing those exits gives the true entries, and each guess is mended up to where it meets the
-// truth. On prose they meet within a few steps; on periodic text never, which costs one step for
-// each node.
+// A lane first follows its segment from state 0, as a guess. Then other lanes follow it from each
+// state in which the true chain could enter, until they meet the guess or leave. Composing those
+// exits gives the true entries, and each guess is mended up to where it meets the truth. On prose
+// they meet within a few steps; on periodic text never, which costs one step for each node.
 //
-// A rule has `walker()`, whose `next(node)` is asked for ascending nodes, and `furthest(boundary)`:
-// a position at or after any node that a step from before the boundary skips.
+// A *tracer* does the following within a segment:
+//
+//     Guessed guess(Span, Mask chain)                 sets its bits in the cleared mask
+//     int32_t exit_from(Span, Mask chain, state)      or `meets_guess`
+//     void mend(Span, Mask chain, state)
 #pragma once
 
 #include "segments/compose.hpp"
@@ -20,149 +22,172 @@
 namespace steppe::strings {
 
 struct ChainShape {
-  int64_t size;        ///< positions; the chain ends there
-  int64_t step_bytes;  ///< about those of a long step
-  int64_t reach;       ///< a step skips fewer nodes than this
+  int64_t size;         ///< positions; the chain ends there
+  int64_t step_bytes;   ///< about those of a long step
+  int64_t state_count;  ///< every exit is below this
 };
+
+struct Guessed {
+  int32_t exit;
+  int32_t entry_count;  ///< the true entry is below this
+};
+
+constexpr int32_t meets_guess = -1;
+
+/// Segments start at multiples of this.
+constexpr int segment_alignment = 128;
 
 namespace detail {
 
-template <class Rule>
+template <class Tracer>
 struct Segments {
-  Rule rule;
-  Marks nodes;
+  Tracer tracer;
   Mask chain;
   int64_t size;
   int64_t segment_bytes;
   int64_t count;
-  /// For each state and segment. A state is the nodes that the chain skips at a segment's start.
-  int32_t* exits;
+  int32_t* exits;  ///< for each state and segment
   int32_t* entry_counts;
 
   STEPPE_PORTABLE Span operator[](int64_t segment) const {
     return {segment * segment_bytes, lesser((segment + 1) * segment_bytes, size)};
   }
-
-  [[nodiscard]] STEPPE_PORTABLE uint32_t& word_around(int64_t node) const {
-    return const_cast<uint32_t*>(chain.words)[node >> 5];
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE int32_t exit_state(Span span, int64_t node) const {
-    return static_cast<int32_t>(nodes.count({span.end, node}));
-  }
 };
 
-template <class Rule>
-struct Guess : Segments<Rule> {
+template <class Tracer>
+struct Guess : Segments<Tracer> {
   STEPPE_PORTABLE void operator()(int64_t segment) const {
-    Span const span = (*this)[segment];
-    auto walker = this->rule.walker();
-    int64_t node = this->nodes.first({span.begin, this->size});
-    STEPPE_NO_UNROLL
-    for (uint32_t bits = 0; node < span.end;) {
-      int64_t const next = walker.next(node);
-      bits |= 1U << (node & 31);
-      if (next >> 5 != node >> 5 || next >= span.end) {
-        this->word_around(node) = bits;
-        bits = 0;
-      }
-      node = next;
-    }
-    this->exits[segment] = this->exit_state(span, node);
-    int64_t const furthest = segment == 0 ? 0 : lesser(this->rule.furthest(span.begin), this->size);
-    this->entry_counts[segment] =
-        1 + static_cast<int32_t>(this->nodes.count({span.begin, furthest}));
+    Guessed const guessed = this->tracer.guess((*this)[segment], this->chain);
+    this->exits[segment] = guessed.exit;
+    this->entry_counts[segment] = segment == 0 ? 1 : guessed.entry_count;
   }
 };
 
-template <class Rule>
-struct TryEntry : Segments<Rule> {
+template <class Tracer>
+struct TryEntry : Segments<Tracer> {
   exec::Divisor segment_count;
 
   STEPPE_PORTABLE void operator()(int64_t i) const {
     auto const at = segment_count.divide(this->count + i);
-    int32_t& exit = this->exits[this->count + i];
-    if (at.quotient >= this->entry_counts[at.remainder]) {
-      exit = 0;
-      return;
-    }
-    Span const span = (*this)[at.remainder];
-    auto walker = this->rule.walker();
-    int64_t node = this->nodes.nth({span.begin, this->size}, static_cast<int>(at.quotient));
-    STEPPE_NO_UNROLL
-    while (node < span.end && !this->chain[node]) node = walker.next(node);
-    exit = node < span.end ? this->exits[at.remainder] : this->exit_state(span, node);
+    auto const state = static_cast<int32_t>(at.quotient);
+    int32_t const exit = state < this->entry_counts[at.remainder]
+                             ? this->tracer.exit_from((*this)[at.remainder], this->chain, state)
+                             : meets_guess;
+    this->exits[this->count + i] = exit == meets_guess ? this->exits[at.remainder] : exit;
   }
 };
 
-template <class Rule>
-struct Mend : Segments<Rule> {
+template <class Tracer>
+struct Mend : Segments<Tracer> {
   int32_t const* entries;
 
   STEPPE_PORTABLE void operator()(int64_t segment) const {
-    if (entries[segment] == 0) return;
-    Span const span = (*this)[segment];
-    int64_t behind = this->nodes.first({span.begin, this->size});
-    int64_t ahead = this->nodes.nth({span.begin, this->size}, entries[segment]);
-    // A node of just one of the two chains has the wrong bit.
-    auto walker = this->rule.walker();
-    STEPPE_NO_UNROLL
-    while (behind != ahead && behind < span.end) {
-      this->word_around(behind) ^= 1U << (behind & 31);
-      int64_t const next = walker.next(behind);
-      behind = lesser(next, ahead);
-      ahead = greater(next, ahead);
-    }
+    if (entries[segment] != 0) this->tracer.mend((*this)[segment], this->chain, entries[segment]);
   }
 };
 
 }  // namespace detail
 
-/// The nodes of the chain that starts at the first of `nodes`.
-template <class Rule>
-Owned<Mask> follow_chain(exec::Call const& call, Marks nodes, ChainShape shape, Rule const& rule) {
-  int64_t const segment_bytes =
-      round_up(greater<int64_t>(tuned(64, 2) * shape.step_bytes, tuned(1024, 1)), 32);
+template <class Tracer>
+Owned<Mask> follow_chain(exec::Call const& call, ChainShape shape, Tracer const& tracer) {
+  int64_t const segment_bytes = round_up(
+      greater<int64_t>(tuned(64, 2) * shape.step_bytes, tuned(1024, 1)), segment_alignment);
   int64_t const count = divide_up(shape.size, segment_bytes);
-  int64_t const states = count > 1 ? shape.reach : 1;
+  int64_t const states = count > 1 ? shape.state_count : 1;
   Owned<Mask> chain = cleared_mask(call, shape.size);
   Buffer const table = call.allocate(4 * count * (states + 1));
   auto* const exits = exec::writable<int32_t>(table);
-  detail::Segments<Rule> const all{rule,          nodes, chain, shape.size,
-                                   segment_bytes, count, exits, exits + count * states};
-  segments::for_each_index(call, count, detail::Guess<Rule>{all}, segment_bytes);
+  detail::Segments<Tracer> const all{
+      tracer, chain, shape.size, segment_bytes, count, exits, exits + count * states};
+  segments::for_each_index(call, count, detail::Guess<Tracer>{all}, segment_bytes);
   if (states == 1) return chain;
   segments::for_each_index(call, count * (states - 1),
-                           detail::TryEntry<Rule>{all, exec::Divisor(count)}, 256);
+                           detail::TryEntry<Tracer>{all, exec::Divisor(count)}, 256);
   Buffer const entries = segments::compose(call, exits, count, states);
-  segments::for_each_index(call, count, detail::Mend<Rule>{all, entries.data<int32_t>()}, 256);
+  segments::for_each_index(call, count, detail::Mend<Tracer>{all, entries.data<int32_t>()}, 256);
   return chain;
 }
 
-/// Chooses among hits from left to right, so that none overlaps. `length(hit)` is at most
-/// `longest`.
-template <class Length>
-struct SkipOverlaps {
-  Marks hits;
+/// A tracer that jumps from node to node. A state is the nodes that the chain skips at a segment's
+/// start. A rule has `next(node)`, and `furthest(boundary)`: a position after any node that a step
+/// from before the boundary skips.
+template <class Rule>
+struct Jumps {
+  Marks nodes;
   int64_t size;
-  Length lengths;
+  Rule rule;
 
-  [[nodiscard]] STEPPE_PORTABLE SkipOverlaps const& walker() const { return *this; }
-
-  [[nodiscard]] STEPPE_PORTABLE int64_t next(int64_t hit) const {
-    return hits.first({hit + greater(lengths.length(hit), 1), size});
+  [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
+    int64_t node = entry(span, 0);
+    STEPPE_NO_UNROLL
+    for (uint32_t bits = 0; node < span.end;) {
+      int64_t const next = rule.next(*this, node);
+      bits |= 1U << (node & 31);
+      if (next >> 5 != node >> 5 || next >= span.end) {
+        word_around(chain, node) = bits;
+        bits = 0;
+      }
+      node = next;
+    }
+    int64_t const furthest = lesser(rule.furthest(*this, span.begin), size);
+    return {skipped({span.end, node}), 1 + skipped({span.begin, furthest})};
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(int64_t boundary) const {
+  [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
+    int64_t node = entry(span, state);
+    STEPPE_NO_UNROLL
+    while (node < span.end && !chain[node]) node = rule.next(*this, node);
+    return node < span.end ? meets_guess : skipped({span.end, node});
+  }
+
+  STEPPE_PORTABLE void mend(Span span, Mask chain, int32_t state) const {
+    int64_t behind = entry(span, 0);
+    int64_t ahead = entry(span, state);
+    // A node of just one of the two chains has the wrong bit.
+    STEPPE_NO_UNROLL
+    while (behind != ahead && behind < span.end) {
+      word_around(chain, behind) ^= 1U << (behind & 31);
+      int64_t const next = rule.next(*this, behind);
+      behind = lesser(next, ahead);
+      ahead = greater(next, ahead);
+    }
+  }
+
+ private:
+  [[nodiscard]] STEPPE_PORTABLE int64_t entry(Span span, int32_t state) const {
+    return nodes.nth({span.begin, size}, state);
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int32_t skipped(Span span) const {
+    return static_cast<int32_t>(nodes.count(span));
+  }
+
+  STEPPE_PORTABLE static uint32_t& word_around(Mask chain, int64_t node) {
+    return const_cast<uint32_t*>(chain.words)[node >> 5];
+  }
+};
+
+template <class Lengths>
+struct SkipOverlaps {
+  Lengths lengths;
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t next(Jumps<SkipOverlaps> const& jumps, int64_t hit) const {
+    return jumps.nodes.first({hit + greater(lengths.length(hit), 1), jumps.size});
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(Jumps<SkipOverlaps> const& /*jumps*/,
+                                                 int64_t boundary) const {
     return boundary + lengths.longest - 1;
   }
 };
 
-template <class Length>
+/// Chooses among hits from left to right, so that none overlaps. `lengths` has `length(hit)`, which
+/// is at most its `longest`.
+template <class Lengths>
 Owned<Mask> without_overlaps(exec::Call const& call, Marks hits, int64_t size,
-                             Length const& lengths) {
-  return follow_chain(call, hits, {size, lengths.longest, lengths.longest},
-                      SkipOverlaps<Length>{hits, size, lengths});
+                             Lengths const& lengths) {
+  return follow_chain(call, {size, lengths.longest, lengths.longest},
+                      Jumps<SkipOverlaps<Lengths>>{hits, size, {lengths}});
 }
 
 }  // namespace steppe::strings

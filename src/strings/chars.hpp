@@ -173,8 +173,12 @@ struct RowFinder : Rows {
   /// `visit(row, its span, its bits of the chunk)` for each row with bytes in chunk `i`.
   template <class Visit>
   STEPPE_PORTABLE void for_each_part(int64_t i, Visit visit) const {
-    for_each_in({i * chunk_bytes, (i + 1) * chunk_bytes},
-                [&](int64_t row, Span span) { visit(row, span, bits_of(span, i)); });
+    for_each_in({i * chunk_bytes, (i + 1) * chunk_bytes}, [&](int64_t row, Span span) {
+      // A row of text has fewer than 2^31 bytes.
+      auto const begin = static_cast<int>(span.begin - i * chunk_bytes);
+      auto const left = static_cast<int>(span.end - 1 - greater(span.begin, i * chunk_bytes));
+      visit(row, span, (~0U >> greater(31 - left, 0)) << greater(begin, 0));
+    });
   }
 
  private:

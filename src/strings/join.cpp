@@ -2,6 +2,7 @@
 // separator before it, so the time does not depend on how many of them a row has.
 #include "column/extent.hpp"
 #include "exec/launch.hpp"
+#include "strings/interleave.hpp"
 #include "strings/results.hpp"
 
 namespace steppe::strings {
@@ -110,6 +111,13 @@ struct ListStart {
   }
 };
 
+struct InterleavedStart {
+  Rows lists;
+  Interleaving job;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return job(lists.start(row)); }
+};
+
 struct HasNoNull {
   Rows lists;
   Marks valid;
@@ -139,6 +147,19 @@ Joining joining(Job& job, Text const& separator, JoinOptions const& options) {
   return {{literal.bytes, nullptr, literal.size}, literal, options.nulls, null_as};
 }
 
+Column interleaved(Job& job, Rows lists, Column const& elements, Marks firsts, Literal separator) {
+  exec::Call& call = job.call;
+  int64_t const count = elements.row_count();
+  Extent const extent = Extent::of(call, elements);
+  Interleaving const work{elements.data().values.data() + extent.begin,
+                          rows_of(elements, -extent.begin), firsts, separator};
+  int64_t const size = extent.size() + (count - count_marks(call, firsts, count)) * separator.size;
+  Type const type = job.text_type(size);
+  Buffer const offsets = segments::map_to_integers(call, lists.count + 1, type.offset_width(),
+                                                   InterleavedStart{lists, work});
+  return job.text(type, offsets, interleave(call, work, size));
+}
+
 /// `lists` span all of `elements`.
 Column join_elements(Job& job, Rows lists, Column const& given, Text const& separator,
                      JoinOptions const& options) {
@@ -161,6 +182,10 @@ Column join_elements(Job& job, Rows lists, Column const& given, Text const& sepa
   Owned<Mask> const unranked = cleared_mask(call, count);
   segments::for_each_index(call, lists.count, SetFirst{lists, valid, unranked});
   Owned<Marks> const firsts = ranked(call, unranked, count);
+  if (!call.device().is_host() && !elements.may_have_nulls() && !rule.separators.is_column() &&
+      rule.separator.size <= 4) {
+    return interleaved(job, lists, elements, firsts, rule.separator);
+  }
   rule.firsts = firsts;
   Owned<RowFinder> const finder =
       rule.separators.is_column() ? row_finder(call, lists, {0, count}) : Owned<RowFinder>{};

@@ -8,7 +8,8 @@
 //
 // A rule may read the text, other masks, or both. It may return a `Several` for several masks from
 // one read. If it has a `Tables` type, it fills those in scratch with `stage(team, tables)` and
-// gets them as a second argument. If it has `chars`, the engine prefetches them.
+// gets them as a second argument. If it has `chars`, the engine prefetches them; for other input it
+// may have `prefetch(i)`.
 //
 // Cost: one read of what the rule reads, two launches and no wait.
 #pragma once
@@ -45,14 +46,18 @@ struct Staged<Rule> {
   STEPPE_PORTABLE auto operator()(Rule const& rule, int64_t i) const { return rule(i, tables); }
 };
 
+template <class Rule>
+STEPPE_PORTABLE void prefetch(Rule const& rule, int64_t i) {
+  if constexpr (requires { rule.chars; }) rule.chars.prefetch(i);
+  if constexpr (requires { rule.prefetch(i); }) rule.prefetch(i);
+}
+
 /// `visit(i)` for `count` chunks from `first`, each lane fetching its next one meanwhile.
 template <class Team, class Rule, class Visit>
 STEPPE_PORTABLE void for_each_chunk(Team team, Rule const& rule, int64_t first, int count,
                                     Visit visit) {
   team.for_each(count, [&](int k) {
-    if constexpr (Team::lanes > 1 && requires { rule.chars; }) {
-      if (k + Team::lanes < count) rule.chars.prefetch(first + k + Team::lanes);
-    }
+    if (Team::lanes > 1 && k + Team::lanes < count) prefetch(rule, first + k + Team::lanes);
     visit(first + k);
   });
 }

@@ -29,9 +29,23 @@ struct Mask {
     return (word(position >> 5) >> (position & 31) & 1) != 0;
   }
 
+  STEPPE_PORTABLE void prefetch(int64_t i) const { exec::prefetch(words + i); }
+
   /// The aligned 64 bits that hold `position`.
   [[nodiscard]] STEPPE_PORTABLE exec::WordPair pair_around(int64_t position) const {
     return exec::load(reinterpret_cast<exec::WordPair const*>(words) + (position >> 6));
+  }
+
+  /// The 64 bits from `position`, or backwards from the one before it.
+  template <bool IsForward>
+  [[nodiscard]] STEPPE_PORTABLE exec::WordPair nearest(int64_t position) const {
+    uint32_t const* const near = words + (position >> 5) - (IsForward ? 0 : 2);
+    uint32_t const middle = exec::load(near + 1);
+    uint32_t const low = exec::funnel_shift(exec::load(near), middle, static_cast<int>(position));
+    uint32_t const high =
+        exec::funnel_shift(middle, exec::load(near + 2), static_cast<int>(position));
+    if constexpr (IsForward) return {low, high};
+    return {exec::reverse_bits(high), exec::reverse_bits(low)};
   }
 
   /// The 32 bits from `position` on.
@@ -87,18 +101,6 @@ struct Marks : Mask {
 
   [[nodiscard]] STEPPE_PORTABLE int64_t before_pair(uint64_t pair) const {
     return exec::load(of_tile + pair / (tile_words / 2)) + exec::load(in_tile + pair);
-  }
-
-  /// The 64 bits from `position`, or backwards from the one before it.
-  template <bool IsForward>
-  [[nodiscard]] STEPPE_PORTABLE exec::WordPair nearest(int64_t position) const {
-    uint32_t const* const near = words + (position >> 5) - (IsForward ? 0 : 2);
-    uint32_t const middle = exec::load(near + 1);
-    uint32_t const low = exec::funnel_shift(exec::load(near), middle, static_cast<int>(position));
-    uint32_t const high =
-        exec::funnel_shift(middle, exec::load(near + 2), static_cast<int>(position));
-    if constexpr (IsForward) return {low, high};
-    return {exec::reverse_bits(high), exec::reverse_bits(low)};
   }
 
   /// How far the mark is from the end of `span` at which the search starts, or else its size.

@@ -9,6 +9,8 @@
 
 namespace steppe::strings {
 
+inline Owned<Mask> mask_of(Owned<Marks> marks) { return {marks, std::move(marks.storage)}; }
+
 /// For kernels that set bits themselves. `size` counts positions, here and below.
 Owned<Mask> cleared_mask(exec::Call const& call, int64_t size);
 

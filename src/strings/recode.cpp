@@ -47,8 +47,8 @@ struct Changes : Recode {
  private:
   /// Every byte of the characters that start at `firsts`.
   [[nodiscard]] STEPPE_PORTABLE uint32_t whole_firsts(int64_t i, Chunk const& text) const {
-    uint32_t const leads = firsts.word(i);
     uint32_t const later = ~unicode::leads_of(text);
+    uint32_t const leads = firsts.word(i) & ~later;
     int const last_lead =
         exec::highest_one((unicode::lead_flags(text[-1]) & in_each_byte(0x80)) | 1) / 8;
     uint32_t const carried = firsts.word(i - 1) >> (28 + last_lead) & 1;
@@ -132,7 +132,8 @@ struct LookUp {
 
  private:
   [[nodiscard]] STEPPE_PORTABLE Special find(int64_t hit) const {
-    if (recode.final_sigmas && recode.final_sigmas[hit]) return {0, 2, {0x82cf, 0}};
+    if (recode.final_sigmas && recode.final_sigmas[hit + 1] && length(hit) == 2)
+      return {0, 2, {0x82cf, 0}};
     bool const is_first = recode.firsts && recode.firsts[hit];
     Recoding const& table = is_first ? recode.first : recode.usual;
     return search(table.specials, table.special_count, recode.chars.word_at(hit));

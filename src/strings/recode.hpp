@@ -42,7 +42,7 @@ struct Recode {
   /// For the characters that start at `firsts`, if there is such a mask.
   Recoding first{};
   Mask firsts{};
-  /// The capital sigmas that become the final form.
+  /// The second bytes of the capital sigmas that become the final form. It may be `firsts` too.
   Mask final_sigmas{};
 };
 

@@ -218,7 +218,7 @@ Column replace_slice(Column const& input, std::string_view replacement, int64_t 
 
 Column strip(Column const& input, Side side, std::optional<std::string> const& characters,
              Options options, Context const& context) {
-  Job job("strip", input, context);
+  Job job("strip", input, context, options.widen);
   job.check_utf8("characters", characters.value_or(""));
   return job.for_each_row([&] {
     CharSet const set =

@@ -30,28 +30,58 @@ struct Splitting {
       return {from == From::right && number == 0 && cuts.count(row) > limit ? row.begin : first,
               is_rest ? row.end : lasts.first({first, row.end}) + 1};
     }
+    if (row.size() <= 64) return piece_of_short(row, unused + number, number == 0, is_rest);
     int64_t const cut = cuts.nth(row, unused + greater(number - 1, 0));
     if (number == 0) return {row.begin, is_rest ? row.end : cut};
     if (cut == row.end) return no_piece;
     Span const rest{cut + separator_size, row.end};
     return {rest.begin, is_rest ? row.end : cuts.first(rest)};
   }
+
+ private:
+  /// The piece that ends at cut number `last`, from one look at the mask.
+  [[nodiscard]] STEPPE_PORTABLE Span piece_of_short(Span row, int last, bool is_first,
+                                                    bool is_rest) const {
+    auto const size = static_cast<int>(row.size());
+    exec::WordPair const near = cuts.nearest<true>(row.begin);
+    int const before = is_first ? -separator_size : exec::nth_one(near, last - 1);
+    if (before >= size) return no_piece;
+    return {row.begin + (before + separator_size),
+            row.begin + (is_rest ? size : lesser(exec::nth_one(near, last), size))};
+  }
+};
+
+/// Where a row's separator is, or -1.
+struct FindSeparator {
+  Rows rows;
+  Marks hits;
+  int32_t size;
+  From from;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    Span const span = rows[row];
+    Span const starts{span.begin, span.end - size + 1};
+    int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
+    return hit >= starts.begin && hit < starts.end ? hit - span.begin : -1;
+  }
 };
 
 struct Partitioning {
-  Marks hits;
+  int32_t const* separators;
   int32_t separator_size;
   From from;
 
-  [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t /*row_number*/, Span row, int number) const {
-    Span const starts{row.begin, row.end - separator_size + 1};
-    int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
-    int64_t const edge = from == From::left ? row.end : row.begin;
-    Span const middle = hit >= starts.begin && hit < starts.end ? Span{hit, hit + separator_size}
-                                                                : Span{edge, edge};
-    return number == 0   ? Span{row.begin, middle.begin}
-           : number == 1 ? middle
-                         : Span{middle.end, row.end};
+  [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t row, Span span, int number) const {
+    auto const size = static_cast<int>(span.size());
+    int const found = exec::load(separators + row);
+    int const begin = found >= 0 ? found : from == From::left ? size : 0;
+    int const end = found >= 0 ? found + separator_size : begin;
+    return {span.begin + (number == 0   ? 0
+                          : number == 1 ? begin
+                                        : end),
+            span.begin + (number == 0   ? begin
+                          : number == 1 ? end
+                                        : size)};
   }
 };
 
@@ -89,9 +119,11 @@ Table partition_from(From from, Column const& input, std::string_view separator,
   Job job(from == From::left ? "partition" : "rpartition", input, context);
   check_split(job, {.separator = std::string(separator)});
   job.open(input);
-  return table_of(
-      job, {"before", "separator", "after"},
-      Partitioning{hits_of(job, separator), static_cast<int32_t>(separator.size()), from});
+  auto const size = static_cast<int32_t>(separator.size());
+  Buffer const found = segments::map_to_integers(
+      job.call, job.rows.count, 4, FindSeparator{job.rows, hits_of(job, separator), size, from});
+  return table_of(job, {"before", "separator", "after"},
+                  Partitioning{found.data<int32_t>(), size, from});
 }
 
 }  // namespace

@@ -80,27 +80,40 @@ struct StoreChunkOffsets : PieceOffsets {
       int64_t const i = first_chunk + k;
       Step const step = edit.step(i);
       auto const start = static_cast<int>(step.position - base);
-      auto const store = [&](int64_t piece, int bit) {
-        int const offset = start + exec::count_ones(step.kept & exec::low_bits(bit));
-        if (Team::lanes == 1 || piece >= most_staged)
-          return store_integer(offsets, width, first + piece, base + offset);
-        scratch.staged[piece] = static_cast<uint16_t>(offset);
-        staged = static_cast<int>(piece) + 1;
+      // Stores the offset of each of `bits`, from `piece` on.
+      auto const store = [&](int64_t piece, uint32_t bits) {
+        if (Team::lanes == 1 || piece + exec::count_ones(bits) > most_staged) {
+          return store_directly(offsets, width, first + piece, step, bits);
+        }
+        uint16_t* to = scratch.staged + static_cast<int>(piece);
+        if (bits != 0) staged = static_cast<int>(piece) + exec::count_ones(bits);
+        STEPPE_NO_UNROLL
+        for (; bits != 0; bits &= bits - 1) {
+          *to++ = static_cast<uint16_t>(start +
+                                        exec::count_ones(step.kept & exec::below_lowest_one(bits)));
+        }
       };
       int64_t earlier = cuts.rank(i * chunk_bytes) - first;
       uint32_t const mine = cuts.word(i);
-      if (!rows_start_pieces)
-        return exec::for_each_one(mine, [&](int bit) { store(earlier++, bit); });
+      if (!rows_start_pieces) return store(earlier, mine);
       rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
-        int64_t piece = earlier + started_before(row);
-        if (span.begin >= i * chunk_bytes) store(piece, static_cast<int>(span.begin & 31));
-        exec::for_each_one(mine & part, [&](int bit) { store(++piece, bit); });
+        int64_t const piece = earlier + started_before(row);
+        if (span.begin >= i * chunk_bytes) store(piece, part & -part);
+        store(piece + 1, mine & part);
         earlier += exec::count_ones(mine & part);
       });
     });
     team.for_each(team.reduce(staged, exec::Max{}), [&](int piece) {
       if (scratch.staged[piece] != unused)
         store_integer(offsets, width == 8 ? 8 : 4, first + piece, base + scratch.staged[piece]);
+    });
+  }
+
+  STEPPE_RARE static void store_directly(void* offsets, int width, int64_t piece, Step step,
+                                         uint32_t bits) {
+    exec::for_each_one(bits, [&](int bit) {
+      store_integer(offsets, width, piece++,
+                    step.position + exec::count_ones(step.kept & exec::low_bits(bit)));
     });
   }
 };

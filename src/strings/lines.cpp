@@ -1,0 +1,168 @@
+#include "strings/lines.hpp"
+
+#include "exec/launch.hpp"
+#include "strings/chain.hpp"
+#include "strings/mark.hpp"
+
+namespace steppe::strings {
+namespace {
+
+/// Jumps from the first word of a line to that of the next.
+struct WideLines {
+  Marks characters;
+  RowFinder rows;
+  int32_t width;
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t next(Jumps<WideLines> const& words, int64_t line) const {
+    int64_t const row_end = rows.start(rows.row_around(line) + 1);
+    int64_t const overflow = characters.nth({line + 1, row_end}, width - 1);
+    if (overflow < row_end) {
+      // If the first character that does not fit is a gap, the word after it is next.
+      int64_t const fitting = words.nodes.last({line + 1, lesser(overflow + 2, row_end)});
+      if (fitting > line) return fitting;
+    }
+    return words.nodes.first({overflow, words.size});
+  }
+
+  /// A line that starts later also ends no sooner.
+  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(Jumps<WideLines> const& words,
+                                                 int64_t boundary) const {
+    int64_t const word = words.nodes.last({0, boundary});
+    return word < 0 ? boundary : next(words, word);
+  }
+};
+
+/// A tracer that goes word by word, 128 positions at a time. Only the start of the next word tells
+/// whether one fits, so that is where it sets the word's bit. A state is the words of the line
+/// before the last one to start.
+struct NarrowLines {
+  Marks characters;
+  Marks words;
+  uint32_t width;
+
+  [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
+    Cursor cursor = enter(span, 0);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) blocks(chain)[i] = cross(cursor, i);
+    int64_t const last = greater<int64_t>(words.last({0, span.begin}), 0);
+    int64_t const earliest =
+        greater<int64_t>(characters.nth_last({0, last}, static_cast<int>(width)), 0);
+    return {exit_of(cursor), greater(static_cast<int32_t>(words.count({earliest, last})), 1) + 1};
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
+    Cursor cursor = enter(span, state);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
+      exec::Line const guessed = exec::load(blocks(chain) + i);
+      if (share_a_bit(cross(cursor, i), guessed) || cursor.openers != 0) return meets_guess;
+    }
+    return exit_of(cursor);
+  }
+
+  STEPPE_PORTABLE void mend(Span span, Mask chain, int32_t state) const {
+    Cursor cursor = enter(span, state);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
+      exec::Line const guessed = blocks(chain)[i];
+      exec::Line const breaks = cross(cursor, i);
+      blocks(chain)[i] = breaks;
+      if (share_a_bit(breaks, guessed) || cursor.openers != 0) return;
+    }
+  }
+
+ private:
+  /// The first three count characters, modulo 2^32, from the start of the segment.
+  struct Cursor {
+    uint32_t passed;
+    uint32_t line;
+    uint32_t word;
+    int32_t words_before;
+    uint32_t openers;  ///< not zero once it has passed the first word of a row
+  };
+
+  STEPPE_PORTABLE static exec::Line* blocks(Mask mask) {
+    return reinterpret_cast<exec::Line*>(const_cast<uint32_t*>(mask.words));
+  }
+
+  STEPPE_PORTABLE static bool share_a_bit(exec::Line a, exec::Line b) {
+    uint32_t shared = 0;
+    STEPPE_UNROLL
+    for (int j = 0; j < 4; ++j) shared |= a.words[j] & b.words[j];
+    return shared != 0;
+  }
+
+  /// Only invalid text can have more words in a line.
+  [[nodiscard]] STEPPE_PORTABLE int32_t exit_of(Cursor cursor) const {
+    return lesser(cursor.words_before, static_cast<int32_t>(width / 2 + 1));
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE Cursor enter(Span span, int32_t state) const {
+    auto const start_of = [&](int skipped) {
+      int64_t const word = words.nth_last({0, span.begin}, skipped);
+      return ~static_cast<uint32_t>(characters.count({word + 1, span.begin}));
+    };
+    uint32_t const word = start_of(0);
+    return {0, state == 0 ? word : start_of(state), word, state, 0};
+  }
+
+  STEPPE_PORTABLE exec::Line cross(Cursor& cursor, int64_t i) const {
+    exec::Line const counted = exec::load(blocks(characters) + i);
+    exec::Line const starts = exec::load(blocks(words) + i);
+    exec::Line breaks{};
+    STEPPE_UNROLL
+    for (int j = 0; j < 4; ++j) {
+      cursor.openers |= starts.words[j] & ~counted.words[j];
+      STEPPE_NO_UNROLL
+      for (uint32_t rest = starts.words[j]; rest != 0; rest &= rest - 1) {
+        uint32_t const through = rest ^ (rest - 1);
+        uint32_t const word = cursor.passed + exec::count_ones(counted.words[j] & through) - 1;
+        // The first word of a row has no gap before it, and its first character is not counted.
+        bool const opens = (rest & through & ~counted.words[j]) != 0;
+        bool const overflows = word - cursor.line > (opens ? width - 1 : width + 1);
+        if (overflows) breaks.words[j] |= rest & through;
+        cursor.line = opens ? word : overflows ? cursor.word : cursor.line;
+        cursor.words_before = opens ? 0 : overflows ? 1 : cursor.words_before + 1;
+        cursor.word = word;
+      }
+      cursor.passed += exec::count_ones(counted.words[j]);
+    }
+    return breaks;
+  }
+};
+
+/// Moves each bit back from a word to the one before it.
+struct OneWordBack {
+  Marks words;
+  Mask late;
+  int64_t size;
+
+  STEPPE_PORTABLE void prefetch(int64_t i) const {
+    words.prefetch(i);
+    late.prefetch(i);
+  }
+
+  STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
+    uint32_t const mine = exec::reverse_bits(words.word(i));
+    if (mine == 0) return 0;
+    uint32_t const carried =
+        late[words.first({(i + 1) * chunk_bytes, size})] && (i + 1) * chunk_bytes < size ? 1 : 0;
+    // Turned round, an addition carries each bit on to the next word.
+    return exec::reverse_bits((~mine + (exec::reverse_bits(late.word(i)) << 1 | carried)) & mine);
+  }
+};
+
+}  // namespace
+
+Owned<Mask> break_lines(Job& job, Owned<Marks> characters, Owned<Marks> words, int32_t width) {
+  int64_t const end = job.chars.end;
+  ChainShape shape{end, int64_t{width} + 8, width / 2 + 2};
+  if (width > most_narrow_width) {
+    return follow_chain(job.call, shape,
+                        Jumps<WideLines>{words, end, {characters, job.finder(), width}});
+  }
+  shape.size = end + 1;
+  Owned<Mask> const late =
+      follow_chain(job.call, shape, NarrowLines{characters, words, static_cast<uint32_t>(width)});
+  characters = {};
+  return mask_of(mark(job.call, end, OneWordBack{words, late, end + 1}));
+}
+
+}  // namespace steppe::strings
