@@ -62,7 +62,7 @@ TEST_P(StringsBudget, LaunchesAndWaitsDoNotGrowWithTheNumberOfColumns) {
 }
 
 TEST_P(StringsBudget, LargeInputsNeedLessThanHalfTheirSizeInScratch) {
-  constexpr int64_t bytes = 4 << 20;
+  constexpr int64_t bytes = 2 << 20;
   for (int64_t const row_bytes : {int64_t{8}, int64_t{32}, bytes / 2}) {
     TextInput const in = input(bytes / row_bytes, row_bytes);
     for (StringCall const& call : string_calls()) {

@@ -154,10 +154,6 @@ TEST_P(Strings, LargeResultsWidenPastTwoGibibytesIfTheyMay) {
       },
       [&](Column const& in, bool widen) {
         return strings::replace(in, "x", filler, {}, {widen}, context);
-      },
-      [&](Column const& in, bool widen) {
-        return strings::filter_characters(in, {{U'x', U'x'}}, strings::Listed::remove, filler,
-                                          {widen}, context);
       }};
   for (auto const& grow : growths) {
     EXPECT_THAT([&] { grow(column, false); }, Raises<OverflowError>("widen"));

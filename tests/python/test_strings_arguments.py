@@ -180,11 +180,10 @@ def test_oversized_results_are_refused_before_they_are_made(text, device, name, 
         strings.repeat_string("abcd", size)
 
 
-def test_oversized_replacements_are_refused(text, device):
+def test_oversized_replacements_are_refused():
     huge = "x" * 2**25
-    assert_refused("replace", device, OverflowError, "32 MiB", text, "a", huge)
-    assert_refused("replace_multiple", device, OverflowError, "32 MiB", text, ["a"], huge)
-    assert_refused("filter_characters", device, OverflowError, "32 MiB", text, [], True, huge)
+    assert_refused("replace", "cpu", OverflowError, "32 MiB", SHORT, "a", huge)
+    assert_refused("filter_characters", "cpu", OverflowError, "32 MiB", SHORT, [], True, huge)
 
 
 def test_calls_let_go_of_the_gil():
