@@ -33,7 +33,7 @@ Column text_column(Context const& context, Rows const& rows, Text (*part)(TextRo
   std::vector<std::optional<std::string>> values;
   for (auto const& row : rows) values.push_back(row ? std::optional(utf8(part(*row))) : null);
   ColumnData data = strings_of(context, values).data();
-  data.null_count = std::ranges::count(values, std::optional<std::string>());
+  data.null_count = std::ranges::count_if(rows, [](auto const& row) { return !row; });
   if (data.null_count == 0) data.validity = {};
   return Column(data);
 }
