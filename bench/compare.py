@@ -4,7 +4,7 @@ Usage: compare.py [NAME...]
 
 A name selects the cases whose "operator,shape" starts with it; "overhead" selects the cost of a
 call. The shapes are those of the C++ benchmark, with other random values. Inputs are in place
-beforehand, every result is checked against pyarrow's, and a time is the median in milliseconds.
+beforehand, results are checked against pyarrow's, and a time is the median in milliseconds.
 """
 
 import argparse
@@ -19,12 +19,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import steppe
 
 MILLION = 1_000_000
 MOST_CALLS = 15
 SECONDS_FOR_EACH = 0.15
+MOST_CHECKED_KEYS = 10_000
 
 rng = np.random.default_rng(0)
 
@@ -136,12 +138,13 @@ def filter_case(name: str, shape: Shape, percent: int) -> Case:
 
 def group_by_cases(rows: int) -> Iterator[Case]:
     counts = (1, 10, 100, 200, 1_000, 10_000, 100_000, MILLION, 20 * MILLION)
+    values = [functools.cache(column) for column in (below(2**40), reals)]
     for name, key in [
         *((f"keys{count}", drawn(count, below(2**63))) for count in counts),
         (f"zipf{MILLION}", drawn(MILLION, below(2**63), is_zipf=True)),
         *((f"string_keys{count}", drawn(count, strings(24))) for count in (100, MILLION)),
     ]:
-        shape = (3, rows, in_turn(key, below(2**40), reals))
+        shape = (3, rows, in_turn(key, *values))
         yield Case("group_by.max_i64", name, shape, Query(["c0"], [("c1", "max")]))
         yield Case("group_by.sum_f64", name, shape, Query(["c0"], [("c2", "sum")]))
     yield Case(
@@ -252,11 +255,17 @@ def contenders() -> list[Contender]:
 
 def same_groups(result: Any, expected: pa.Table, query: Query) -> bool:
     """Groups may come in any order, and float sums may differ in their last bits."""
-    order = [(key, "ascending") for key in query.keys]
     actual = pa.table(result).select(expected.column_names).cast(expected.schema)
-    return len(actual) == len(expected) and all(
+    if len(actual) != len(expected):
+        return False
+    # Sorting millions of groups would take longer than all the timing.
+    first = query.keys[0]
+    some = expected[first][:: len(expected) // MOST_CHECKED_KEYS + 1].combine_chunks()
+    order = [(key, "ascending") for key in query.keys]
+    ours, theirs = (t.filter(pc.is_in(t[first], some)).sort_by(order) for t in (actual, expected))
+    return len(ours) == len(theirs) and all(
         np.allclose(a, b, rtol=1e-9, atol=0) if a.type == pa.float64() else a.equals(b)
-        for a, b in zip(actual.sort_by(order).columns, expected.sort_by(order).columns, strict=True)
+        for a, b in zip(ours.columns, theirs.columns, strict=True)
     )
 
 
@@ -264,8 +273,14 @@ def same_groups(result: Any, expected: pa.Table, query: Query) -> bool:
 
 
 def measure(call: Callable[[], Any]) -> tuple[Any, float]:
-    """A result of `call`, and its median milliseconds after a first call, with its release."""
+    """A result of `call`, and its median milliseconds with the result's release.
+
+    The first call only warms up, unless it takes so long that warming up hardly matters.
+    """
+    start = time.perf_counter()
     result = call()
+    if (seconds := time.perf_counter() - start) > 10 * SECONDS_FOR_EACH:
+        return result, 1e3 * seconds
     times: list[float] = []
     while len(times) < MOST_CALLS and sum(times) < SECONDS_FOR_EACH:
         start = time.perf_counter()

@@ -1,10 +1,12 @@
 // Group-by. The shapes under "group_by" are those that libcudf was timed on. The sweeps double the
-// number of keys from 1 to over 100 million, and set the ways to count distinct keys side by side.
+// number of keys from 1 to over 100 million, lengthen string keys up to 1 MiB, and set the ways to
+// count distinct keys side by side.
 #include "steppe/group_by.hpp"
 
 #include <cmath>
 #include <cstring>
 #include <future>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 
@@ -42,13 +44,18 @@ auto in_parallel(int64_t rows, Work work) {
 
 /// As `inputs::column`, for a `draw(random, row)` that takes one number from `random`.
 template <class T, class Draw>
-Column drawn(steppe::Type const& type, int64_t rows, int seed, Draw draw) {
-  std::shared_ptr<T[]> const values(new T[rows]);
+void fill(T* values, int64_t rows, int seed, Draw draw) {
   in_parallel(rows, [&](int64_t begin, int64_t end) {
     Random random(seed);
     random.state += begin;
     for (int64_t row = begin; row < end; ++row) values[row] = static_cast<T>(draw(random, row));
   });
+}
+
+template <class T, class Draw>
+Column drawn(steppe::Type const& type, int64_t rows, int seed, Draw draw) {
+  std::shared_ptr<T[]> const values(new T[rows]);
+  fill(values.get(), rows, seed, draw);
   auto const bytes = rows * int64_t{sizeof(T)};
   return Column({.type = type,
                  .row_count = rows,
@@ -82,11 +89,17 @@ Column integers(steppe::Type const& type, int64_t rows) {
                   [](Random& random, int64_t) { return random.below(int64_t{1} << 40); });
 }
 
-/// A float64, or the low 64 bits of an integer or a decimal. A null is 0.
-double number(Column const& column, int64_t row) {
+bool is_null(Column const& column, int64_t row) {
   auto const& data = column.data();
   row += data.row_offset;
-  if (data.validity && (data.validity.data<std::uint8_t>()[row / 8] >> row % 8 & 1) == 0) return 0;
+  return data.validity && (data.validity.data<std::uint8_t>()[row / 8] >> row % 8 & 1) == 0;
+}
+
+/// A float64, an int64 or an unscaled decimal. A null is 0.
+double number(Column const& column, int64_t row) {
+  if (is_null(column, row)) return 0;
+  auto const& data = column.data();
+  row += data.row_offset;
   if (data.type.id() == TypeId::float64) return data.values.data<double>()[row];
   if (data.type.byte_width() == 8) return static_cast<double>(data.values.data<int64_t>()[row]);
   __int128 wide = 0;
@@ -94,47 +107,63 @@ double number(Column const& column, int64_t row) {
   return static_cast<double>(wide);
 }
 
-/// Works out the first aggregation of the result's middle group again, on the host.
-void check(Table const& input, std::size_t key_count, Aggregation const& first,
-           Table const& result) {
-  Table const group = steppe::to_host(result.slice(result.row_count() / 2, 1));
-  Column const& values = input[first.column];
+/// On the host: the group that is checked.
+Table middle_group(Table const& result) {
+  return steppe::to_host(result.slice(result.row_count() / 2, 1));
+}
+
+/// Throws unless `actual` holds the sum or the maximum of `values` in the rows that are members.
+template <class IsMember>
+void check(Column const& actual, Aggregate function, Column const& values, IsMember is_member) {
   auto const fold = [&](double a, double b) {
-    return first.function == Aggregate::max ? std::max(a, b) : a + b;
+    return function == Aggregate::max ? std::max(a, b) : a + b;
   };
-  auto parts = in_parallel(input.row_count(), [&](int64_t begin, int64_t end) {
+  auto parts = in_parallel(values.row_count(), [&](int64_t begin, int64_t end) {
     double part = 0;
     for (int64_t row = begin; row < end; ++row) {
-      std::size_t key = 0;
-      while (key < key_count && same_row(input.columns()[key], row, group.columns()[key], 0)) ++key;
-      if (key == key_count) part = fold(part, number(values, row));
+      if (is_member(row)) part = fold(part, number(values, row));
     }
     return part;
   });
   double expected = 0;
   for (auto& part : parts) expected = fold(expected, part.get());
-  if (std::abs(number(group.columns()[key_count], 0) - expected) > 1e-9 * expected) {
+  if (std::abs(number(actual, 0) - expected) > 1e-9 * expected) {
     throw std::runtime_error("wrong result");
   }
+}
+
+/// `check_group` is given one group of the result.
+Prepared prepare(Context const& context, Table const& placed, std::size_t key_count,
+                 std::vector<Aggregation> const& aggregations,
+                 std::function<void(Table const&)> const& check_group) {
+  std::vector<std::string> keys;
+  for (auto const& field : placed.fields().first(key_count)) keys.push_back(field.name);
+  return {[=] { return group_by(placed, keys, aggregations, {}, context); },
+          [=](Table const& result) { check_group(middle_group(result)); },
+          [=](Table const& result) { return bytes_of(placed.rows()) + bytes_of(result.rows()); }};
 }
 
 /// `make` gives `key_count` keys and then the values, named as by `table_of`.
 Case group_by_case(std::string const& op, std::string const& shape, std::size_t key_count,
                    std::vector<Aggregation> const& aggregations,
                    std::function<std::vector<Column>()> const& make) {
-  return {
-      op, shape, [=](Context const& context) -> Prepared {
-        auto const columns = make();
-        Table const on_host =
-            table_of(static_cast<int>(columns.size()), [&](int i) { return columns[i]; });
-        Table const placed(place(on_host.rows(), context));
-        std::vector<std::string> keys;
-        for (auto const& field : placed.fields().first(key_count)) keys.push_back(field.name);
-        return {
-            [=] { return group_by(placed, keys, aggregations, {}, context); },
-            [=](Table const& result) { check(on_host, key_count, aggregations[0], result); },
-            [=](Table const& result) { return bytes_of(placed.rows()) + bytes_of(result.rows()); }};
-      }};
+  return {op, shape, [=](Context const& context) {
+            auto const columns = make();
+            Table const input =
+                table_of(static_cast<int>(columns.size()), [&](int i) { return columns[i]; });
+            auto const check_group = [=](Table const& group) {
+              check(
+                  group.columns()[key_count], aggregations[0].function,
+                  input[aggregations[0].column], [&](int64_t row) {
+                    std::size_t key = 0;
+                    while (key < key_count && same_row(columns[key], row, group.columns()[key], 0))
+                      ++key;
+                    return key == key_count;
+                  });
+            };
+            return prepare(context, Table(place(input.rows(), context)), key_count, aggregations,
+                           check_group);
+          }};
 }
 
 void add_scoreboard(std::vector<Case>& cases) {
@@ -169,43 +198,100 @@ void add_scoreboard(std::vector<Case>& cases) {
   }));
 }
 
+/// What the cardinality sweeps share, since making and moving it would take most of their time.
+/// Only the rank of each row's key is drawn anew, and the device looks the keys up.
+class SweepInputs {
+ public:
+  enum class Values : std::uint8_t { floats, nullable_floats, decimals };
+  static constexpr int64_t most_keys = int64_t{1} << 27;
+
+  /// With nullable values, the keys have nulls too. The case must be over before the next is made.
+  template <class Draw>
+  Prepared sum_by(Context const& context, Values kind, Draw draw_rank) {
+    if (!keys_by_rank_) {
+      keys_by_rank_ =
+          place(scrambled(most_keys, [](Random&, int64_t rank) { return rank; }), context);
+      ranks_ = drawn<int32_t>(TypeId::int32, sweep_rows, 7, [](Random&, int64_t) { return 0; });
+      nullable_ranks_ = one_in_eight_null(*ranks_);
+    }
+    if (!values_ || kind != kind_) {
+      kind_ = kind;
+      values_ = values_of(kind);
+      placed_values_ = place(*values_, context);
+    }
+    auto* const ranks = const_cast<int32_t*>(ranks_->data().values.data<int32_t>());
+    fill(ranks, sweep_rows, 7, draw_rank);
+    Column const picks = kind == Values::nullable_floats ? *nullable_ranks_ : *ranks_;
+    Table const placed({{"key", gather(*keys_by_rank_, place(picks, context), {}, context)},
+                        {"c1", *placed_values_}});
+    auto const check_group = [=, values = *values_](Table const& group) {
+      auto const& key = group["key"].data();
+      bool const is_null_key = is_null(group["key"], 0);
+      std::uint64_t const wanted = key.values.data<std::uint64_t>()[key.row_offset];
+      check(group.columns()[1], Aggregate::sum, values, [&](int64_t row) {
+        return is_null_key ? is_null(picks, row)
+                           : inputs::mix(ranks[row]) == wanted && !is_null(picks, row);
+      });
+    };
+    return prepare(context, placed, 1, {{"c1", Aggregate::sum}}, check_group);
+  }
+
+ private:
+  static Column values_of(Values kind) {
+    if (kind == Values::floats) return reals(sweep_rows);
+    if (kind == Values::nullable_floats) return one_in_eight_null(reals(sweep_rows), 5);
+    return integers<__int128>({TypeId::decimal128, {.precision = 15, .scale = 2}}, sweep_rows);
+  }
+
+  std::optional<Column> keys_by_rank_;
+  std::optional<Column> ranks_;
+  std::optional<Column> nullable_ranks_;  ///< shares the values of `ranks_`
+  Values kind_{};
+  std::optional<Column> values_;
+  std::optional<Column> placed_values_;
+};
+
 void add_cardinality_sweeps(std::vector<Case>& cases) {
-  constexpr int64_t rows = sweep_rows;
-  auto const add = [&](std::string const& name, auto keys, std::function<Column()> const& values) {
-    for (int64_t groups = 1; groups < 2 * rows; groups *= 2) {
-      cases.push_back(group_by_case("sweep.group_by." + name, "keys" + to_string(groups), 1,
-                                    {{"c1", Aggregate::sum}},
-                                    [=] { return std::vector{keys(rows, groups), values()}; }));
+  using enum SweepInputs::Values;
+  auto const shared = std::make_shared<SweepInputs>();
+  auto const add = [&](std::string const& name, SweepInputs::Values values, auto rank) {
+    for (int64_t keys = 1; keys <= SweepInputs::most_keys; keys *= 2) {
+      cases.push_back(
+          {"sweep.group_by." + name, "keys" + to_string(keys), [=](Context const& context) {
+             return shared->sum_by(context, values, [=](Random& random, int64_t row) {
+               return rank(random, row, keys);
+             });
+           }});
     }
   };
-  auto const floats = [] { return remembered("reals", rows, [] { return reals(rows); }); };
-  auto const decimals = [] {
-    return remembered("decimals", rows, [] {
-      return integers<__int128>({TypeId::decimal128, {.precision = 15, .scale = 2}}, rows);
-    });
-  };
-  add("uniform", uniform_keys, floats);
-  add("zipf", zipf_keys, floats);
-  add(
-      "sorted",
-      [](int64_t count, int64_t groups) {
-        return scrambled(count, [=](Random&, int64_t row) { return row * groups / count; });
-      },
-      floats);
+  auto const any = [](Random& random, int64_t, int64_t keys) { return random.next() & (keys - 1); };
+  add("uniform", floats, any);
+  add("zipf", floats, [](Random& random, int64_t, int64_t keys) { return random.zipf(keys); });
+  add("sorted", floats, [](Random&, int64_t row, int64_t keys) { return row * keys / sweep_rows; });
   // Half of the rows have one key.
-  add(
-      "one_hot",
-      [](int64_t count, int64_t groups) {
-        return scrambled(count, [=](Random& random, int64_t) {
-          return std::max<int64_t>(random.below(2 * groups) - groups, 0);
-        });
-      },
-      floats);
-  add(
-      "nullable",
-      [](int64_t count, int64_t groups) { return one_in_eight_null(uniform_keys(count, groups)); },
-      [=] { return one_in_eight_null(floats(), 5); });
-  add("decimal", uniform_keys, decimals);
+  add("one_hot", floats, [=](Random& random, int64_t row, int64_t keys) {
+    return std::max(static_cast<int64_t>(any(random, row, 2 * keys)) - keys, int64_t{0});
+  });
+  add("nullable", nullable_floats, any);
+  add("decimal", decimals, any);
+}
+
+/// The same bytes of prose as keys of ever greater length: drawn from 100 of them, or all
+/// different.
+void add_key_length_sweeps(std::vector<Case>& cases) {
+  for (bool const are_few : {true, false}) {
+    for (int const mean : {32, 128, 256, 512, 1 << 10, 8 << 10, 1 << 20}) {
+      int64_t const rows = 240 * million / mean;
+      cases.push_back(group_by_case(
+          are_few ? "sweep.key_length.keys100" : "sweep.key_length.all_distinct",
+          "bytes" + to_string(mean), 1, {{"c1", Aggregate::sum}}, [=] {
+            Column const text = prose_rows(rows, mean);
+            return std::vector{
+                are_few ? gather(text, uniform<int32_t>(TypeId::int32, rows, 100, 12)) : text,
+                reals(rows)};
+          }));
+    }
+  }
 }
 
 /// Counts distinct keys by HyperLogLog, and exactly. Each must be within 3% of the expected count.
@@ -239,6 +325,7 @@ void add_distinct(std::vector<Case>& cases) {
 void add_group_by_cases(std::vector<Case>& cases) {
   add_scoreboard(cases);
   add_cardinality_sweeps(cases);
+  add_key_length_sweeps(cases);
   add_distinct(cases);
 }
 
