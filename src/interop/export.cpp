@@ -46,7 +46,8 @@ void export_node(Column const& column, std::shared_ptr<Loan> const& loan, ArrowA
 
   *array = {};
   array->length = data.row_count;
-  array->offset = data.row_offset;
+  // pyarrow takes the buffers of an empty array to be empty, and then rejects any other offset.
+  array->offset = data.row_count == 0 ? 0 : data.row_offset;
   array->null_count = column.known_null_count();
   array->n_buffers = std::ssize(parts->buffers);
   array->buffers = parts->buffers.data();

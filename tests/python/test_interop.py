@@ -225,6 +225,13 @@ def test_slice_moves_only_its_rows(gpu, array, first):
     assert downloaded.equals(part)
 
 
+@pytest.mark.parametrize("array", LONG_COLUMNS.values(), ids=LONG_COLUMNS)
+def test_empty_slice_exports_as_a_valid_array(array):
+    exported = pa.array(steppe.Column(array)[13:13])
+    exported.validate(full=True)
+    assert exported.equals(array[:0])
+
+
 def test_scattered_views_move_only_their_values(gpu):
     text = pa.array([f"{i:200}" if i % 300 else None for i in range(5000)], pa.string_view())
     rows = range(0, 5000, 100)
