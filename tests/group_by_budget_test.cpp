@@ -1,4 +1,6 @@
 // What group_by may spend, and what happens when memory runs out.
+#include "exec/driver.hpp"
+#include "keys/number.hpp"
 #include "steppe/error.hpp"
 #include "steppe/group_by.hpp"
 #include "support/columns.hpp"
@@ -111,6 +113,65 @@ TEST_P(GroupByBudget, LargeInputsWithManyKeysNeedUnderThreeTimesTheColumnsRead) 
                 3 * 16 * rows);
     }
   }
+}
+
+/// `rows` values that go round `distinct` of them.
+template <class T>
+Column cycling(Context const& context, int64_t rows, int64_t distinct) {
+  std::vector<T> values(rows);
+  for (int64_t row = 0; row < rows; ++row) values[row] = static_cast<T>(row * 7919 % distinct);
+  return column_of(context, values);
+}
+
+TEST_P(GroupByBudget, LargeInputsWithNarrowKeysNeedUnderThreeTimesTheColumnsRead) {
+  constexpr int64_t rows = 8'000'000;
+  for (int64_t const groups : {rows / 8, rows / 4}) {
+    Table const table({{"k", cycling<std::int32_t>(context, rows, groups)},
+                       {"v", cycling<float>(context, rows, 100)}});
+    for (auto const plan : {std::optional<GroupByPlan>{}, {GroupByPlan::partitioned_cached}}) {
+      EXPECT_LT(cost(table, {"k"}, {{"", count_all}}, {.plan = plan}).peak_bytes, 3 * 4 * rows);
+      EXPECT_LT(cost(table, {"k"}, {{"v", sum}}, {.plan = plan}).peak_bytes, 3 * 8 * rows);
+    }
+  }
+}
+
+// Row numbers, masks and wide states all cost more than the columns that they come from.
+TEST_P(GroupByBudget, LargeStatesExceedThreeTimesTheColumnsOnlyByFollowingTheGroups) {
+  constexpr int64_t rows = 6'000'000;
+  int64_t const caches = device.is_host() ? exec::driver(device).processor_count() << 23 : 0;
+  for (int64_t const groups : {int64_t{60'000}, rows / 10, rows}) {
+    Table const table({{"k", cycling<std::int32_t>(context, rows, groups)},
+                       {"v", cycling<std::int8_t>(context, rows, 100)}});
+    for (auto const& [function, words] : {std::pair(first, 1), {max, 1}, {variance, 4}}) {
+      int64_t const by_groups = (16 << 20) + caches + groups * (48 + 28 * words);
+      EXPECT_LT(cost(table, {"k"}, {{"v", function}}).peak_bytes, std::max(3 * 5 * rows, by_groups))
+          << groups << " groups, " << to_string(function);
+    }
+  }
+}
+
+TEST_P(GroupByBudget, AHintThatIsFarTooHighLeavesNoLargeResult) {
+  constexpr int64_t rows = tuned(200'000, 4000);
+  Table const table({{"k", cycling<int64_t>(context, rows, 3)}});
+  for (auto const plan : every_plan()) {
+    int64_t const before = context.counters().live_bytes;
+    Table const result = group_by(table, {"k"}, {{"k", max}, {"", count_all}},
+                                  {.cardinality = rows, .plan = plan}, context);
+    EXPECT_LT(context.counters().live_bytes - before, rows);
+    EXPECT_TRUE(is_grouping(result, table, {"k"}, {{"k", max}, {"", count_all}}));
+  }
+}
+
+TEST_P(GroupByBudget, KeysChosenToShareASlotCostOneMorePass) {
+  std::vector<std::uint64_t> crowd(600);
+  for (std::size_t i = 0; i < crowd.size(); ++i) crowd[i] = keys::unmix(i + 2) ^ keys::first_seed;
+  Table const table({{"k", column_of(context, crowd)}});
+  GroupByOptions const options{.cardinality = 600, .plan = GroupByPlan::global};
+  Counters const counters = cost(table, {"k"}, {{"", count_all}}, options);
+  EXPECT_EQ(counters.waits, 3);
+  EXPECT_LT(counters.peak_bytes, 1 << 20);
+  EXPECT_TRUE(is_grouping(group_by(table, {"k"}, {{"", count_all}}, options, context), table, {"k"},
+                          {{"", count_all}}));
 }
 
 }  // namespace

@@ -134,6 +134,14 @@ TEST_P(GroupBy, VarianceIsAccurateFarFromZero) {
       (Texts{"[1]", "[9]", "[3]"}));
 }
 
+TEST_P(GroupBy, KeysOfUpTo32BitsKeepTheirValuesWhenPartitioned) {
+  Column const values = of<int>({1, 2, 4, 8});
+  EXPECT_EQ(grouped(of<int>({-1, INT32_MIN, 0, -1}), values, {sum}),
+            (Texts{"[-1, -2147483648, 0]", "[9, 2, 4]"}));
+  EXPECT_EQ(grouped(nullable_of<std::int16_t>(context, {-1, null, 0, null}), values, {sum}),
+            (Texts{"[-1, null, 0]", "[1, 10, 4]"}));
+}
+
 TEST_P(GroupBy, NaNRanksAboveEveryNumber) {
   EXPECT_EQ(grouped(of<int>({1, 2}), of<double>({nan, -infinity}), {min, max}),
             (Texts{"[1, 2]", "[nan, -inf]", "[nan, -inf]"}));

@@ -28,7 +28,9 @@ struct Accumulate : Accumulation {
     Tally tally;
     team.single([&] { tally.trouble = exec::load_fresh(&progress->trouble); });
     bool const is_in_vain = team.reduce(tally.trouble, exec::Max{}) != 0;
-    Cache const mine(cache, scratch.cache);
+    bool const is_large = Team::lanes == 1 && large_caches != nullptr;
+    Cache const mine(cache,
+                     is_large ? large_caches + number * (cache.bytes() / 16) : scratch.cache);
     if (!is_in_vain) {
       fold_stretch(team, stretch_start(number), stretch_start(number + 1), mine, tally);
     }
@@ -124,32 +126,38 @@ struct Accumulate : Accumulation {
   using Of = typename Rows::template Of<T>;
 
   /// The cell of each row's key, or 0.
-  template <class Rows>
+  template <bool IsAlone, class Rows>
   STEPPE_PORTABLE auto find_cells(Rows rows, Of<Rows, uint64_t> const& words, Cache mine) const {
     int const row_bits = IsHashed ? reader.row_bits : 0;
+    if (IsAlone && large_caches != nullptr) {
+      rows.each([&](int k) { mine.prefetch_entry(words[k], row_bits); });
+      rows.each([&](int k) { mine.prefetch_cell(words[k], row_bits); });
+    }
     Of<Rows, int> cells;
     rows.each([&](int k) {
-      cells[k] = mine.glance(words[k], row_bits);
+      cells[k] =
+          IsAlone ? mine.find_or_insert_alone(words[k], row_bits) : mine.glance(words[k], row_bits);
       if (IsHashed && words[k] == keys::no_key) cells[k] = 0;
     });
-    // Once the cache is full, the few keys that overflowed their bucket are not worth the search.
-    uint32_t const unseen =
-        rows.those([&](int k) { return cells[k] == 0 && words[k] != keys::no_key; });
-    rows.each_of(mine.cells_in_use() < cache.cells ? unseen : 0, [&](int k) {
-      rows.set(cells, k, mine.find_or_insert(rows.at(words, k), row_bits));
-    });
-    if constexpr (IsHashed) {
-      rows.each_of(rows.those([&](int k) { return cells[k] != 0; }), [&](int k) {
-        if (!reader.template same<true>(mine.key(rows.at(cells, k)), rows.at(words, k)))
-          rows.set(cells, k, 0);
+    if constexpr (!IsAlone) {
+      uint32_t const unseen =
+          rows.those([&](int k) { return cells[k] == 0 && words[k] != keys::no_key; });
+      rows.each_of(mine.is_open() ? unseen : 0, [&](int k) {
+        rows.set(cells, k, mine.find_or_insert(rows.at(words, k), row_bits));
       });
+    }
+    if constexpr (IsHashed) {
+      uint32_t const collided = reader.differing(
+          rows, rows.those([&](int k) { return cells[k] != 0; }),
+          [&](int k) { return exec::Pair{mine.key(rows.at(cells, k)), rows.at(words, k)}; });
+      if (collided != 0) rows.each([&](int k) { cells[k] = collided >> k & 1 ? 0 : cells[k]; });
     }
     return cells;
   }
 
   /// The slot of each row in `wanted`, or -1 if the table is full. Where a slot's first word came
   /// with its key, that goes to `glimpses`.
-  template <class Rows>
+  template <bool IsAlone, class Rows>
   STEPPE_PORTABLE auto find_slots(Rows rows, Of<Rows, uint64_t> const& words, uint32_t wanted,
                                   Of<Rows, uint64_t>& glimpses, Tally& tally) const {
     Of<Rows, int> slots;
@@ -163,7 +171,7 @@ struct Accumulate : Accumulation {
     Of<Rows, uint64_t> seen;
     rows.each([&](int k) {
       seen[k] = homes[k].first;
-      if (!IsHashed && seen[k] == words[k]) glimpses[k] = homes[k].second;
+      if (!IsHashed && !IsAlone && seen[k] == words[k]) glimpses[k] = homes[k].second;
     });
     if (!table.probe(rows, wanted, words, IsHashed ? reader.row_bits : 0, slots, seen)) {
       tally.trouble |= Progress::table_is_full;
@@ -188,7 +196,7 @@ struct Accumulate : Accumulation {
 
   /// For each row: a replica in the cache, counted from 1; a slot of the table, counted down from
   /// -1; or 0 for none.
-  template <class Rows>
+  template <bool IsAlone, class Rows>
   STEPPE_PORTABLE auto find_targets(Rows rows, int round, Cache mine, Of<Rows, uint64_t>& glimpses,
                                     Tally& tally) const {
     auto words = input.template key_words<IsHashed>(reader, rows, is_partitioned(), tally.trouble);
@@ -199,15 +207,15 @@ struct Accumulate : Accumulation {
           words[k] = keys::no_key;
       });
     }
-    Of<Rows, int> targets{};
-    if (cache.cells > 0) {
-      auto const cells = find_cells(rows, words, mine);
-      rows.each([&](int k) { targets[k] = greater(mine.replica(cells[k], rows.lane), 0); });
+    auto targets = cache.cells > 0 ? find_cells<IsAlone>(rows, words, mine) : Of<Rows, int>{};
+    if (IsAlone && rows.those([&](int k) { return targets[k] == 0; }) == 0) return targets;
+    if (!IsAlone && cache.cells > 0) {
+      rows.each([&](int k) { targets[k] = greater(mine.replica(targets[k], rows.lane), 0); });
     }
     uint32_t const misses =
         rows.those([&](int k) { return targets[k] == 0 && words[k] != keys::no_key; });
     if (!rows.any(misses != 0)) return targets;
-    auto const slots = find_slots(rows, words, misses, glimpses, tally);
+    auto const slots = find_slots<IsAlone>(rows, words, misses, glimpses, tally);
     rows.each([&](int k) { targets[k] = misses >> k & 1 ? -1 - slots[k] : targets[k]; });
     return targets;
   }
@@ -215,7 +223,7 @@ struct Accumulate : Accumulation {
   template <bool IsAlone, class Rows>
   STEPPE_PORTABLE void fold_batch(Rows rows, int round, Cache mine, Tally& tally) const {
     typename Rows::template Of<uint64_t> glimpses{};
-    auto const all_targets = find_targets(rows, round, mine, glimpses, tally);
+    auto const all_targets = find_targets<IsAlone>(rows, round, mine, glimpses, tally);
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
@@ -228,8 +236,8 @@ struct Accumulate : Accumulation {
         auto const present = rows.bits(step.present);
         rows.each([&](int k) { targets[k] = present[k] ? targets[k] : 0; });
       }
-      auto const with_state = [&](int target, auto visit) {
-        if (target > 0) visit(mine.state(target, step.first_word));
+      auto const with_state = [&, cached = mine.state(0, step.first_word)](int target, auto visit) {
+        if (target > 0) visit(State<exec::InScratch>{cached.first + target, cached.stride});
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
       fold_rows<runs_plain, IsAlone>(step, rows, targets, glimpses, with_state,
@@ -266,6 +274,10 @@ struct Accumulate : Accumulation {
   template <class Team>
   STEPPE_PORTABLE void flush(Team team, Cache mine, Tally& tally) const {
     team.for_each(mine.cells_in_use(), [&](int i) {
+      // One lane has no others to hide its waits.
+      if (int const later = i + 16; Team::lanes == 1 && later <= mine.cells_in_use()) {
+        exec::prefetch(table.at(table.home(mine.key(later), reader.row_bits)));
+      }
       int const slot = tally.trouble == 0 ? global_slot(mine.key(i + 1), tally) : -1;
       if (slot >= 0)
         merge([&](int word) { return global_state(slot, word); }, mine, mine.replica(i + 1, 0));

@@ -30,27 +30,37 @@ struct States {
 struct Input {
   int64_t row_count;
   Bitmap where{};
-  /// Once partitioned: the word of each row's key, and where each partition starts, then the end.
-  uint64_t const* words = nullptr;
+  /// Once partitioned: each row's key, and where each partition starts, then the end.
+  void const* moved_keys = nullptr;
   int64_t const* starts = nullptr;
   int partition_count = 0;
+  /// Whether those are the 32 bits of a packed key, and not its word.
+  bool are_keys_narrow = false;
 
   /// The words of a batch: `no_key` for a row that takes no part.
   template <bool IsHashed, class Rows>
   STEPPE_PORTABLE auto key_words(keys::Reader const& reader, Rows rows, bool is_partitioned,
                                  uint32_t& trouble) const {
-    typename Rows::template Of<uint64_t> found;
-    if (is_partitioned) {
-      rows.load(words, sizeof(uint64_t), found);
-    } else {
-      found = reader.words<IsHashed>(rows, trouble);
-    }
+    auto found = is_partitioned ? moved_words<IsHashed>(reader, rows)
+                                : reader.words<IsHashed>(rows, trouble);
     if (!is_partitioned && where.bytes != nullptr) {
       auto const takes_part = rows.bits(where);
       rows.each([&](int k) { found[k] = takes_part[k] ? found[k] : keys::no_key; });
     }
-    rows.each([&](int k) { found[k] = rows.has(k) ? found[k] : keys::no_key; });
+    if (!rows.is_run()) rows.each([&](int k) { found[k] = rows.has(k) ? found[k] : keys::no_key; });
     return found;
+  }
+
+  template <bool IsHashed, class Rows>
+  STEPPE_PORTABLE auto moved_words(keys::Reader const& reader, Rows rows) const {
+    typename Rows::template Of<uint64_t> words;
+    if (IsHashed || !are_keys_narrow) {
+      rows.load(moved_keys, sizeof(uint64_t), words);
+    } else {
+      rows.load(moved_keys, sizeof(uint32_t), words);
+      rows.each([&](int k) { words[k] = keys::mix(words[k] ^ reader.seed); });
+    }
+    return words;
   }
 };
 
@@ -68,8 +78,7 @@ struct Setup {
   /// If not 0, a team takes each of its partitions this many times, for a share of the keys each
   /// time. Where those all fit its cache they are *settled*: they go straight to the Output.
   int settling_rounds = 0;
-  /// Whether each state has a keys::Memo before it. States then lie apart from the table, so that
-  /// probes stay in the cache.
+  /// Whether each state has a keys::Memo before it.
   bool has_memos = false;
 };
 
@@ -82,6 +91,8 @@ struct Accumulation : Setup {
   keys::Table table;
   States states;
   Progress* progress;
+  /// If not null, each team's cache in turn: a CPU thread may have more than its scratch holds.
+  exec::Line* large_caches;
   int32_t step_count;
   bool are_steps_plain;
   exec::Descriptors<Step, 8> steps;

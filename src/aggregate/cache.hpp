@@ -3,7 +3,8 @@
 // Keys get *cells* in the order they come, until there are none left. Buckets of four entries lead
 // from a key's hash to its cell, so that states lie dense and one load finds nearly every key.
 // Where groups are few, each cell has several *replicas* of its state, so that lanes do not queue
-// for one word.
+// for one word. A team of one lane has no use for either: its entries are bare cells, which it
+// probes one by one.
 #pragma once
 
 #include "aggregate/fold.hpp"
@@ -19,10 +20,13 @@ struct CacheShape {
   int buckets = 0;  ///< with more entries than there are cells
   int replicas_log2 = 0;
   int state_words = 0;
+  /// Whether a key whose first bucket is full gets no cell. Where keys outnumber the cells, that
+  /// leaves the cells to keys that a glance finds.
+  bool is_choosy = false;
 
   [[nodiscard]] STEPPE_PORTABLE int states() const { return cells << replicas_log2; }
 
-  /// A line for each bucket and one for the count of cells in use, then the keys, then the states.
+  /// A line for each bucket and one for counts, then the keys, then the states.
   [[nodiscard]] STEPPE_PORTABLE int bytes() const {
     return 16 * (buckets + 1) + round_up(8 * (cells + states() * state_words), 16);
   }
@@ -40,6 +44,13 @@ class Cache {
 
   [[nodiscard]] STEPPE_PORTABLE int cells_in_use() const {
     return lesser(static_cast<int>(exec::peek<exec::InScratch>(taken())), shape_.cells);
+  }
+
+  /// Whether keys that a glance missed are worth a search: not once the cells are all taken, or as
+  /// many rows have been refused one.
+  [[nodiscard]] STEPPE_PORTABLE bool is_open() const {
+    exec::Line const counts = exec::peek_line(memory_ + shape_.buckets);
+    return greater(counts.words[0], counts.words[1]) < static_cast<uint32_t>(shape_.cells);
   }
 
   /// Cells count from 1. The key of cell 0 is `no_key`.
@@ -92,12 +103,40 @@ class Cache {
       if (cell >= 0 || must_wait) continue;
       if (used < 4) {
         cell = insert(line->words + used, tag, word);
+      } else if (shape_.is_choosy) {
+        exec::atomic_add<exec::InScratch>(refusals(), 1);
+        cell = 0;
       } else {
         hash = hash * 0x2c9277b5U + 0xac564b05U;
         if (cells_in_use() == shape_.cells) cell = 0;
       }
     }
     return cell;
+  }
+
+  // A team of one lane finds its cells by the next three alone.
+
+  /// As `find_or_insert`, and 0 for `no_key`.
+  [[nodiscard]] STEPPE_PORTABLE int find_or_insert_alone(uint64_t word, int row_bits) const {
+    uint32_t* entry = first_entry(word, row_bits);
+    for (; *entry != 0; entry = entry + 1 == taken() ? entries() : entry + 1) {
+      auto const cell = static_cast<int>(*entry);
+      if ((key(cell) ^ word) >> row_bits == 0) return cell;
+    }
+    if (word == keys::no_key || cells_in_use() == shape_.cells) return 0;
+    keys()[*taken()] = word;
+    return static_cast<int>(*entry = ++*taken());
+  }
+
+  STEPPE_PORTABLE void prefetch_entry(uint64_t word, int row_bits) const {
+    exec::prefetch(first_entry(word, row_bits));
+  }
+
+  /// The key and the first word of the state that `word` most likely has.
+  STEPPE_PORTABLE void prefetch_cell(uint64_t word, int row_bits) const {
+    auto const cell = static_cast<int>(*first_entry(word, row_bits));
+    exec::prefetch(keys() + cell - 1);
+    exec::prefetch(state(cell, 0).first);
   }
 
  private:
@@ -113,7 +152,17 @@ class Cache {
 
   STEPPE_PORTABLE static uint32_t tag_of(uint32_t hash) { return hash << cell_bits | 1U << 31; }
 
+  [[nodiscard]] STEPPE_PORTABLE uint32_t* entries() const {
+    return reinterpret_cast<uint32_t*>(memory_);
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t* first_entry(uint64_t word, int row_bits) const {
+    return entries() + keys::scaled(hash_of(word, row_bits), 4 * shape_.buckets);
+  }
+
   [[nodiscard]] STEPPE_PORTABLE uint32_t* taken() const { return memory_[shape_.buckets].words; }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t* refusals() const { return taken() + 1; }
 
   [[nodiscard]] STEPPE_PORTABLE uint64_t* keys() const {
     return reinterpret_cast<uint64_t*>(memory_ + shape_.buckets + 1);

@@ -9,7 +9,7 @@
 #include "exec/launch.hpp"
 #include "exec/mailbox.hpp"
 #include "keys/distinct.hpp"
-#include "keys/memo.hpp"
+#include "select/splicer.hpp"
 
 namespace steppe::aggregate {
 namespace {
@@ -85,8 +85,8 @@ struct Program {
   }
 };
 
-/// A table of up to this size is cleared while the sample is taken, and its groups are moved out
-/// before the host knows their number. Each saves 4 µs on an H100.
+/// A GPU clears this much while the host reads the sample, in case the table is no larger, and
+/// moves such a table's groups out before the host knows their number.
 constexpr int64_t small_table_bytes = tuned(1 << 20, 1024);
 
 Buffer zeroed(exec::Call const& call, int64_t bytes) {
@@ -118,42 +118,54 @@ struct Room {
     return all;
   }
 
-  Groups first(int64_t count) && {
-    groups.count = count;
-    groups.keys = groups.keys.slice(0, 8 * count);
-    for (Buffer& words : groups.words) words = words.slice(0, 8 * count);
-    return std::move(groups);
+  /// Results keep these buffers alive, so where the estimate was far too high they are copied.
+  Groups first(exec::Call const& call, int64_t count) && {
+    int64_t const spare_bytes = 8 * (groups.count - count) * (1 + std::ssize(groups.words));
+    bool const is_wasteful = 2 * count < groups.count && spare_bytes > small_table_bytes;
+    Groups kept{count, {}, std::vector<Buffer>(groups.words.size())};
+    select::Splicer splicer;
+    auto const keep = [&](Buffer const& from, Buffer& to) {
+      if (!is_wasteful) {
+        to = from.slice(0, 8 * count);
+        return;
+      }
+      splicer.start(to, 8);
+      splicer.append_bytes(from.data(), 8 * count);
+    };
+    keep(groups.keys, kept.keys);
+    for (std::size_t i = 0; i < kept.words.size(); ++i) keep(groups.words[i], kept.words[i]);
+    if (is_wasteful) splicer.run(call);
+    return kept;
   }
 };
 
-/// One pass over the input with one table: the groups, or the trouble. `ready` is zeroed memory for
-/// the table, if it is large enough.
+/// One pass over the input with one table: the groups, or the trouble. `memory` is zeroed, and
+/// holds the table if it is large enough.
 std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& workload, Plan plan,
-                                       Bitmap where, std::span<ByRow const> by_row, Buffer ready) {
-  Blueprint const blueprint = draw_up(call, workload, plan);
-  Setup const& setup = blueprint.setup;
-  int64_t const slots = blueprint.table_slots;
-  int const slot_words = blueprint.slot_words;
-  int64_t const settled_room = blueprint.settled_room;
-  int64_t const table_bytes = 8 * slots * slot_words + int64_t{sizeof(Progress)};
-  Buffer const memory = table_bytes <= ready.size() ? std::move(ready) : zeroed(call, table_bytes);
-  keys::Table const table{exec::writable<uint64_t>(memory), static_cast<uint32_t>(slots),
-                          setup.has_memos ? 1 : slot_words,
+                                       Bitmap where, std::span<ByRow const> by_row, Buffer memory) {
+  auto const [setup, layout, team_count, large_caches_bytes, settled_room] =
+      draw_up(workload, plan);
+  int64_t const table_bytes = layout.bytes();
+  if (memory.size() < table_bytes) {
+    memory = {};
+    memory = zeroed(call, table_bytes);
+  }
+  auto* const words = exec::writable<uint64_t>(memory);
+  keys::Table const table{words, static_cast<uint32_t>(layout.slots), layout.key_stride,
                           setup.settling_rounds > 0 ? setup.partitions_log2 : 0};
-  States const states{table.slots + (setup.has_memos ? slots + keys::Memo::words : 1),
-                      static_cast<uint32_t>(setup.has_memos ? slot_words - 1 : slot_words)};
-  auto* const progress = reinterpret_cast<Progress*>(table.slots + slots * slot_words);
+  States const states{words + layout.first_state, static_cast<uint32_t>(layout.state_stride)};
+  auto* const progress = reinterpret_cast<Progress*>(words + layout.end);
 
   std::optional<Room> room;
   bool const emits_early = table_bytes <= small_table_bytes || settled_room > 0;
   if (emits_early)
-    room.emplace(call, settled_room > 0 ? settled_room : slots, workload.state_words);
+    room.emplace(call, settled_room > 0 ? settled_room : layout.slots, workload.state_words);
 
   keys::Reader const& reader = workload.keys.reader();
   Input const given{workload.row_count, where};
   std::optional<Partitioned> moved;
   if (setup.partitions_log2 > 0) {
-    moved = partition(call, reader, given, workload.steps, setup.partitions_log2, progress);
+    moved = partition(call, workload.keys, given, workload.steps, setup.partitions_log2, progress);
     if (!moved) return scratch_refused;
   }
   std::span<Step const> const steps = moved ? moved->steps : workload.steps;
@@ -161,16 +173,18 @@ std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& w
   Buffer by_row_storage;
   Output output{{call, std::span<uint64_t* const>{}, steps_storage}, 0};
   if (room) output = room->output;
+  Buffer large_caches = large_caches_bytes > 0 ? call.allocate(large_caches_bytes) : Buffer{};
   exec::Mailbox report(call, 2);
   (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
       call, {setup,
              reader,
              moved ? moved->input : given,
-             static_cast<int32_t>(divide_up(given.row_count, setup.stretch_rows)),
+             static_cast<int32_t>(team_count),
              output,
              table,
              states,
              progress,
+             exec::writable<exec::Line>(large_caches),
              static_cast<int32_t>(steps.size()),
              std::ranges::all_of(steps, is_plain, &Step::fold),
              {call, steps, steps_storage},
@@ -178,6 +192,7 @@ std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& w
              report.words(),
              report.counters()});
   moved.reset();
+  large_caches = {};
 
   auto const emit = [&] {
     exec::launch(call, {divide_up(int64_t{table.capacity}, EmitGroups::tile_slots), table_bytes},
@@ -192,7 +207,7 @@ std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& w
     emit();
   }
   if (count > room->output.room) return Progress::table_is_full;
-  return std::move(*room).first(count);
+  return std::move(*room).first(call, count);
 }
 
 /// Reads no more of the keys than the sample leaves in doubt.
@@ -214,12 +229,19 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
   int64_t const rows = keys.row_count();
   if (rows == 0) return allocate_groups(call, 0, program.state_words);
 
-  Workload workload{rows, request.cardinality.value_or(1), {}, program.steps, program.state_words,
-                    keys};
+  Workload workload{rows,
+                    request.cardinality.value_or(1),
+                    {},
+                    program.steps,
+                    program.state_words,
+                    keys,
+                    !call.device().is_host(),
+                    call.driver().processor_count()};
   Buffer ready;
   if (!request.cardinality && keys.reader().part_count > 0) {
-    workload.sample = keys::sample_keys(call, keys, request.where,
-                                        [&] { ready = zeroed(call, small_table_bytes); });
+    workload.sample = keys::sample_keys(call, keys, request.where, [&] {
+      if (workload.has_lanes) ready = zeroed(call, small_table_bytes);
+    });
     workload.groups = estimate_groups(call, keys, request.where, *workload.sample);
   }
   workload.groups = std::clamp<int64_t>(workload.groups, 1, std::min(rows, most_groups));
@@ -227,7 +249,7 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
   // A wrong estimate costs one pass, cut short, and one read of the keys for a good one.
   std::optional<Plan> forced_plan = request.forced_plan;
   while (true) {
-    auto outcome = attempt(call, workload, forced_plan.value_or(choose_plan(workload)),
+    auto outcome = attempt(call, workload, forced_plan ? *forced_plan : choose_plan(workload),
                            request.where, program.by_row, std::exchange(ready, {}));
     if (auto* const groups = std::get_if<Groups>(&outcome)) return std::move(*groups);
     uint32_t const trouble = std::get<uint32_t>(outcome);
@@ -236,11 +258,11 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
     } else if (trouble != Progress::table_is_full) {
       keys.recover(trouble & ~Progress::table_is_full);
     } else if (workload.groups < most_groups) {
+      // The estimate may have been right, and the keys chosen to crowd one stretch of the table.
+      keys.reseed();
+      workload.is_estimate_trusted = false;
       int64_t const counted = keys::estimate_distinct(call, keys, request.where);
-      int64_t const least = std::exchange(workload.is_estimate_trusted, false)
-                                ? workload.groups
-                                : 2 * workload.groups;
-      workload.groups = std::min(std::max(counted, least), most_groups);
+      workload.groups = std::min(std::max(counted, workload.groups * 9 / 8 + 1), most_groups);
     } else {
       call.fail<OverflowError>("there are more than 2^30 groups");
     }

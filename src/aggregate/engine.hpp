@@ -7,10 +7,12 @@
 // A partition that fits one team's cache is complete there, and skips the table.
 //
 // The estimate comes from a sample, or from HyperLogLog where a sample cannot tell. If it is so low
-// that the table fills, the pass stops early and runs again with a better one.
+// that the table fills, the pass stops early and runs again with a better one, and another seed.
 //
 // Cost: four launches and two waits for few groups; at most three more launches for partitioning,
-// and those of HyperLogLog.
+// and those of HyperLogLog. For states of w words, scratch is under 16 MiB and 48 + 28 w bytes a
+// group (120 more for a text key), and on the CPU a cache of up to 8 MiB a thread. A plan that
+// partitions stays under that, or else under three times the columns read.
 #pragma once
 
 #include <optional>

@@ -35,6 +35,8 @@ struct ByRow {
 /// One update's words of one group, in scratch or in global memory.
 template <class Scope>
 struct State {
+  static constexpr bool is_global = !exec::is_scratch<Scope>;
+
   uint64_t* first;
   int stride;
 
@@ -47,11 +49,12 @@ struct State {
 
   /// Adds the integer whose words are `limb(i)` for i below `limbs`, and then copies of its sign.
   /// Carries travel as further additions, so lanes need no lock, and most stop at the first word.
+  /// It starts at word `i`, with `carry` from the one before.
   template <class Limb>
-  STEPPE_PORTABLE void add_integer(int word_count, int limbs, bool is_negative, Limb limb) const {
-    bool carry = false;
+  STEPPE_PORTABLE void add_integer(int word_count, int limbs, bool is_negative, Limb limb,
+                                   int i = 0, bool carry = false) const {
     STEPPE_NO_UNROLL
-    for (int i = 0; i < word_count && (i < limbs || carry != is_negative); ++i) {
+    for (; i < word_count && (i < limbs || carry != is_negative); ++i) {
       uint64_t const amount = (i < limbs ? limb(i) : is_negative ? ~uint64_t{0} : 0) + carry;
       carry = amount == 0 ? carry : exec::add_carrying<Scope>((*this)[i], amount);
     }
@@ -192,6 +195,43 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
   return words;
 }
 
+/// `fold_rows` for `add_integer`, given the operand's first `words`. Most rows change only the
+/// first word of their state.
+template <class Rows, class Targets, class Words, class WithState>
+STEPPE_PORTABLE void add_integers(Step const& step, Rows rows, Targets const& targets, Words& words,
+                                  WithState with_state) {
+  Operand const operand = step.operand;
+  int const limbs = divide_up(operand.width, 8);
+  // Global memory is slow to say what a word held, so all rows ask before any waits.
+  Words held;
+  rows.each([&](int k) {
+    held[k] = 0;
+    words[k] = as_integer(operand, words[k]);
+    with_state(targets[k], [&](auto state) {
+      if (state.is_global) held[k] = exec::atomic_add(state.first, words[k]);
+    });
+  });
+  rows.each([&](int k) {
+    auto const limb = [&](int i) {
+      return exec::load(static_cast<uint64_t const*>(operand.values) + rows.row(k) * limbs + i);
+    };
+    uint64_t const top = limbs == 1 ? words[k] : limb(limbs - 1);
+    bool const is_negative = operand.number == Number::signed_integer && top >> 63 != 0;
+    bool carry = false;
+    with_state(targets[k], [&](auto state) {
+      carry = state.is_global ? held[k] + words[k] < words[k]
+                              : exec::add_carrying<exec::InScratch>(state.first, words[k]);
+    });
+    bool const is_one_word = limbs == 1 || (limbs == 2 && top == 0 - uint64_t{is_negative});
+    if (!is_one_word || carry != is_negative) {
+      with_state(targets[k], [&](auto state) {
+        state.add_integer(step.word_count, limbs, is_negative, limb, 1, carry);
+      });
+    }
+    rows.converge();
+  });
+}
+
 /// Folds in a batch of rows. `with_state(target, visit)` visits the state that a row's entry of
 /// `targets` stands for, if any. The first word of that state is at least the row's `glimpses`.
 /// `IsAlone` says that the team has one lane.
@@ -218,21 +258,10 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
       rows.each([&](int k) { words[k] = as_integer(operand, words[k]) ^ zero; });
     }
     return each([&](int k, auto state) {
-      if (words[k] > glimpses[k]) state.raise(words[k]);
+      if (IsAlone || words[k] > glimpses[k]) state.raise(words[k]);
     });
   }
-  if (step.fold == Fold::add_integer) {
-    int const limbs = divide_up(operand.width, 8);
-    auto const* const wide = static_cast<uint64_t const*>(operand.values);
-    return each([&](int k, auto state) {
-      auto const limb = [&](int i) {
-        return i == 0 ? as_integer(operand, words[k]) : exec::load(wide + rows.row(k) * limbs + i);
-      };
-      bool const is_negative =
-          operand.number == Number::signed_integer && limb(limbs - 1) >> 63 != 0;
-      state.add_integer(step.word_count, limbs, is_negative, limb);
-    });
-  }
+  if (step.fold == Fold::add_integer) return add_integers(step, rows, targets, words, with_state);
   bool const is_by_row =
       !IsPlain && (step.fold == Fold::best_row || step.fold == Fold::merge_moments);
   if (!is_by_row && (operand.number != Number::floating || operand.width != 8)) {
@@ -253,7 +282,7 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
                         is_by_row ? parts.means[word] : exec::to_double(word), 0,
                         is_by_row ? parts.squared_deviations[word] : 0);
       // A GPU spreads a group over replicas. One thread would add all its rows to one state.
-      if constexpr (IsAlone && std::is_same_v<decltype(state), State<exec::InScratch>>) {
+      if constexpr (IsAlone && !decltype(state)::is_global) {
         if (std::has_single_bit(*state[Moments::count])) state.centre_moments();
       }
     });

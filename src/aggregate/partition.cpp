@@ -100,7 +100,8 @@ struct ScatterRows : Partitioning {
     uint16_t labels[tile_rows];  ///< each row's rank in its partition; then, each place's partition
   };
 
-  uint64_t* words;
+  void* moved_keys;
+  bool are_keys_narrow;
   int32_t carried_count;
   exec::Descriptors<Carried, 8> carried;
 
@@ -119,32 +120,57 @@ struct ScatterRows : Partitioning {
     team.for_each(live, [&](int place) {
       uint64_t const word = scratch.values[scratch.sorted[place]];
       scratch.labels[place] = static_cast<uint16_t>(partition_of(word));
-      words[scratch.shifts[partition_of(word)] + place] = word;
+      int64_t const to = scratch.shifts[partition_of(word)] + place;
+      if (are_keys_narrow) {
+        static_cast<uint32_t*>(moved_keys)[to] =
+            static_cast<uint32_t>(keys::unmix(word) ^ reader.seed);
+      } else {
+        static_cast<uint64_t*>(moved_keys)[to] = word;
+      }
     });
     for (int c = 0; c < carried_count; ++c) {
       Carried const column = carried[c];
-      int const limbs = divide_up(column.width(), 8);
-      for (int limb = 0; limb < limbs; ++limb) {
-        Operand from = column.from;
-        from.values = static_cast<std::byte const*>(from.values) + 8 * limb;
-        team.sync();
-        exec::for_each_batch<8>(team, begin, begin + rows, [&](auto batch) {
-          auto const values = first_words(from, batch);
-          batch.each([&](int k) {
-            if (batch.has(k)) scratch.values[batch.row(k) - begin] = values[k];
-          });
-        });
-        team.sync();
-        auto const write = [&]<class T>(T) {
-          T* const to = reinterpret_cast<T*>(column.to) + limb;
-          team.for_each(live, [&](int place) {
-            to[(scratch.shifts[scratch.labels[place]] + place) * limbs] =
-                static_cast<T>(scratch.values[scratch.sorted[place]]);
-          });
-        };
-        exec::with_word_of(lesser(column.width(), 8), write);
-      }
+      team.sync();
+      column.width() > 8 ? move_wide(team, column, begin, live, scratch)
+                         : move(team, column, begin, rows, live, scratch);
     }
+  }
+
+  template <class Team>
+  STEPPE_PORTABLE void move(Team team, Carried column, int64_t begin, int rows, int live,
+                            Scratch& scratch) const {
+    exec::for_each_batch<8>(team, begin, begin + rows, [&](auto batch) {
+      auto const values = first_words(column.from, batch);
+      batch.each([&](int k) {
+        if (batch.has(k)) scratch.values[batch.row(k) - begin] = values[k];
+      });
+    });
+    team.sync();
+    exec::with_word_of(column.width(), [&]<class T>(T) {
+      T* const to = reinterpret_cast<T*>(column.to);
+      team.for_each(live, [&](int place) {
+        to[scratch.shifts[scratch.labels[place]] + place] =
+            static_cast<T>(scratch.values[scratch.sorted[place]]);
+      });
+    });
+  }
+
+  /// A tile of these does not fit in scratch, and writing them a word at a time would take twice as
+  /// long as picking them out of the cache.
+  template <class Team>
+  STEPPE_PORTABLE void move_wide(Team team, Carried column, int64_t begin, int live,
+                                 Scratch const& scratch) const {
+    uint32_t const limbs = column.width() / 8;
+    auto const* const from = static_cast<uint64_t const*>(column.from.values) + begin * limbs;
+    auto* const to = reinterpret_cast<uint64_t*>(column.to);
+    team.template for_each<8>(
+        static_cast<int>(live * limbs),
+        [&](uint32_t i) {
+          return exec::load(from + (scratch.sorted[i / limbs] * limbs + i % limbs));
+        },
+        [&](uint32_t i, uint64_t word) {
+          to[scratch.shifts[scratch.labels[i / limbs]] * limbs + i] = word;
+        });
   }
 
   /// Fills all of the scratch but the later `labels`, and returns the rows that take part.
@@ -192,6 +218,15 @@ class Cargo {
     return bytes;
   }
 
+  /// Of the columns as they came.
+  [[nodiscard]] int64_t source_bits() const {
+    int64_t bits = 0;
+    for (auto const& [from, to] : columns_) {
+      bits += from.number < Number::bit ? 8 * from.width : from.number == Number::bit ? 1 : 0;
+    }
+    return bits;
+  }
+
   /// `memory` has room for `rows`, a multiple of 8, of each column.
   std::span<Carried const> place(std::byte* memory, int64_t rows) {
     for (Carried& column : columns_)
@@ -231,7 +266,7 @@ class Cargo {
 
 template <bool IsHashed>
 void launch_both(exec::Call const& call, Partitioning const& work, uint32_t* arrivals,
-                 uint64_t* words, std::span<Carried const> carried) {
+                 void* moved_keys, bool are_keys_narrow, std::span<Carried const> carried) {
   int64_t const rows = work.input.row_count;
   int64_t const per_team =
       lesser<int64_t>(round_up(divide_up(rows, 2 * call.driver().processor_count()), 256), 1 << 30);
@@ -239,37 +274,51 @@ void launch_both(exec::Call const& call, Partitioning const& work, uint32_t* arr
   exec::launch(call, {divide_up(rows, per_team), rows * 8},
                CountPartitions<IsHashed>{work, per_team, arrivals});
   exec::launch(call, {divide_up(rows, ScatterRows<IsHashed>::tile_rows), rows * 32},
-               ScatterRows<IsHashed>{
-                   work, words, static_cast<int32_t>(carried.size()), {call, carried, storage}});
+               ScatterRows<IsHashed>{work,
+                                     moved_keys,
+                                     are_keys_narrow,
+                                     static_cast<int32_t>(carried.size()),
+                                     {call, carried, storage}});
 }
+
+int moved_key_bytes(keys::Keys const& keys) { return keys.word_bits() <= 32 ? 4 : 8; }
 
 }  // namespace
 
-int64_t partitioned_row_bytes(std::span<Step const> steps) { return 8 + Cargo(steps).row_bytes(); }
+int64_t partitioned_row_bytes(keys::Keys const& keys, std::span<Step const> steps) {
+  return moved_key_bytes(keys) + Cargo(steps).row_bytes();
+}
 
-std::optional<Partitioned> partition(exec::Call const& call, keys::Reader const& reader,
-                                     Input input, std::span<Step const> steps, int partitions_log2,
+int64_t read_row_bits(keys::Keys const& keys, std::span<Step const> steps) {
+  return keys.least_row_bits() + Cargo(steps).source_bits();
+}
+
+std::optional<Partitioned> partition(exec::Call const& call, keys::Keys const& keys, Input input,
+                                     std::span<Step const> steps, int partitions_log2,
                                      Progress* progress) {
   Cargo cargo(steps);
   int64_t const rows = round_up(input.row_count, 32);
   int const count = 1 << partitions_log2;
+  int const key_bytes = moved_key_bytes(keys);
   // Three words for each partition, the end of the last, and a counter.
   int64_t const header_words = round_up(3 * count + 2, 32);
-  Buffer storage = call.try_allocate(8 * header_words + rows * (8 + cargo.row_bytes()));
+  Buffer storage = call.try_allocate(8 * header_words + rows * (key_bytes + cargo.row_bytes()));
   if (!storage) return std::nullopt;
   exec::clear(call, storage.slice(0, 8 * header_words));
 
   auto* const sizes = exec::writable<uint64_t>(storage);
   auto* const starts = reinterpret_cast<int64_t*>(sizes + count + count);
   auto* const arrivals = reinterpret_cast<uint32_t*>(starts + count + 1);
-  uint64_t* const words = sizes + header_words;
+  auto* const moved_keys = reinterpret_cast<std::byte*>(sizes + header_words);
+  bool const are_narrow = key_bytes == 4;
+  keys::Reader const& reader = keys.reader();
   Partitioning const work{reader, input, partitions_log2, sizes, sizes + count, starts, progress};
-  (reader.is_hashed()
-       ? launch_both<true>
-       : launch_both<false>)(call, work, arrivals, words,
-                             cargo.place(reinterpret_cast<std::byte*>(words + rows), rows));
+  (reader.is_hashed() ? launch_both<true>
+                      : launch_both<false>)(call, work, arrivals, moved_keys, are_narrow,
+                                            cargo.place(moved_keys + rows * key_bytes, rows));
 
-  Partitioned result{{input.row_count, {}, words, starts, count}, {}, std::move(storage)};
+  Partitioned result{
+      {input.row_count, {}, moved_keys, starts, count, are_narrow}, {}, std::move(storage)};
   for (Step const& step : steps) result.steps.push_back(cargo.redirect(step));
   return result;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "aggregate/accumulation.hpp"
+#include "keys/keys.hpp"
 
 namespace steppe::aggregate {
 
@@ -21,11 +22,14 @@ struct Partitioned {
 };
 
 /// The bytes that partitioning writes for each row.
-int64_t partitioned_row_bytes(std::span<Step const> steps);
+int64_t partitioned_row_bytes(keys::Keys const& keys, std::span<Step const> steps);
+
+/// A lower bound on the bits of each row in the columns that it reads.
+int64_t read_row_bits(keys::Keys const& keys, std::span<Step const> steps);
 
 /// Nothing if the scratch is refused. Trouble with the keys goes to `progress`.
-std::optional<Partitioned> partition(exec::Call const& call, keys::Reader const& reader,
-                                     Input input, std::span<Step const> steps, int partitions_log2,
+std::optional<Partitioned> partition(exec::Call const& call, keys::Keys const& keys, Input input,
+                                     std::span<Step const> steps, int partitions_log2,
                                      Progress* progress);
 
 }  // namespace steppe::aggregate

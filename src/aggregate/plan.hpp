@@ -16,21 +16,40 @@ struct Workload {
   std::span<Step const> steps;
   int state_words;
   keys::Keys const& keys;
+  /// Whether a team has many lanes, as on a GPU, and how many teams run at once.
+  bool has_lanes;
+  int processor_count;
   /// False once an estimate has proved wrong: settling counts on a good one.
   bool is_estimate_trusted = true;
+};
+
+/// Where the table's keys and states lie in one zeroed buffer, counted in words. A Progress
+/// follows.
+struct TableLayout {
+  int64_t slots;
+  int key_stride;
+  int64_t first_state;
+  int state_stride;
+  int64_t end;
+
+  [[nodiscard]] int64_t bytes() const { return 8 * end + int64_t{sizeof(Progress)}; }
 };
 
 /// A Setup, and the memory that it needs.
 struct Blueprint {
   Setup setup;
-  int64_t table_slots;
-  int slot_words;
+  TableLayout table;
+  int64_t team_count;
+  /// For `Accumulation::large_caches`; 0 if a cache fits in scratch.
+  int64_t large_caches_bytes;
   /// The groups that may settle.
   int64_t settled_room;
 };
 
+/// The fastest plan. It partitions only if all its memory then stays under three times the columns
+/// that it reads, or under what it would take without.
 Plan choose_plan(Workload const& workload);
 
-Blueprint draw_up(exec::Call const& call, Workload const& workload, Plan plan);
+Blueprint draw_up(Workload const& workload, Plan plan);
 
 }  // namespace steppe::aggregate

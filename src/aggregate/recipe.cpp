@@ -10,19 +10,6 @@ using Outputs = std::vector<Output>;
 /// The least subnormal, and the largest double 2^63 times with room to end on a whole byte.
 constexpr BitRange exact_bounds{-1074, 1100};
 
-Operand operand_of(Column const& column) {
-  ColumnData const& data = column.data();
-  if (data.type.id() == TypeId::boolean) {
-    Bitmap const bits = Bitmap::of(data.values, data.row_offset);
-    return {bits.bytes, 1, Number::bit, static_cast<uint8_t>(bits.first_bit)};
-  }
-  bool const is_unsigned = data.type.is_integer() && !data.type.is_signed_integer();
-  return {Integers::values_of(column).data, data.type.byte_width(),
-          is_floating(data.type) ? Number::floating
-          : is_unsigned          ? Number::unsigned_integer
-                                 : Number::signed_integer};
-}
-
 template <class T>
 T const* values_of(Column const& column) {
   return static_cast<T const*>(Integers::values_of(column).data);
@@ -133,7 +120,7 @@ class Recipe {
     if (ranking.is_text) {
       ranking.text = pass_.text_of(column);
     } else {
-      ranking.numbers = operand_of(column);
+      ranking.numbers = Operand::of(column);
     }
     return ranking;
   }
@@ -148,7 +135,7 @@ class Recipe {
     }
     Column const counts = field("count", TypeId::int64);
     return {"count", TypeId::int64, Form::word,
-            pass_.fold({Fold::add_integer, operand_of(counts), pass_.all_of(valid(counts))})};
+            pass_.fold({Fold::add_integer, Operand::of(counts), pass_.all_of(valid(counts))})};
   }
 
   Description count_distinct() {
@@ -167,7 +154,7 @@ class Recipe {
       Ranking const ranking = ranking_of(column, fold == Fold::maximum);
       return pick("value", original(), choose_row(Fold::best_row, valid(column), ranking));
     }
-    Operand const operand = operand_of(column);
+    Operand const operand = Operand::of(column);
     Bitmap const present = pass_.all_of(valid(column));
     int const update = pass_.fold({fold, operand, present});
     bool const is_never_zero =
@@ -224,7 +211,7 @@ class Recipe {
       update.summaries = {values_of<int64_t>(counts), values_of<double>(means),
                           values_of<double>(deviations)};
     } else {
-      update.operand = pass_.narrowed(operand_of(values()));
+      update.operand = pass_.narrowed(Operand::of(values()));
       update.present = pass_.all_of(valid(values()));
       if (is_decimal(values().type())) scale = values().type().parameters().scale;
     }
@@ -260,7 +247,7 @@ class Recipe {
     total.witness = total.is_mean ? fields[0].update : witness(present);
 
     if (is_plain) {
-      total.update = pass_.fold({Fold::add_float, operand_of(addends), present});
+      total.update = pass_.fold({Fold::add_float, Operand::of(addends), present});
       if (total.is_mean && !gives_state_) total.form = Form::float_mean;
     } else if (spec_.arithmetic == Arithmetic::exact) {
       add_exactly(total, addends, present);
@@ -281,7 +268,7 @@ class Recipe {
   void add_exactly(Output& total, Column const& addends, Bitmap present) {
     total.form = Form::rounded;
     if (!source_.state) {
-      total.update = pass_.fold_exactly({present, operand_of(addends)}, exact_bounds, spec_.name);
+      total.update = pass_.fold_exactly({present, Operand::of(addends)}, exact_bounds, spec_.name);
       total.nonfinite = total.update;
       return;
     }
@@ -290,7 +277,7 @@ class Recipe {
     total.update =
         pass_.fold_exactly({present, {}, pass_.text_of(addends), values_of<int32_t>(exponents)},
                            exact_bounds, spec_.name);
-    total.nonfinite = pass_.fold({Fold::add_float, operand_of(nonfinite), present});
+    total.nonfinite = pass_.fold({Fold::add_float, Operand::of(nonfinite), present});
   }
 
   void add_integers(Output& total, Column const& addends, Bitmap present) {
@@ -329,7 +316,7 @@ class Recipe {
       total.update =
           pass_.fold_exactly({present, {}, pass_.text_of(addends)}, {0, most_bits}, spec_.name);
     } else {
-      Operand const operand = operand_of(addends);
+      Operand const operand = Operand::of(addends);
       total.update =
           pass_.fold({Fold::add_integer, operand, present, greater(word_count, operand.width / 8)});
     }

@@ -3,29 +3,10 @@
 // A group's state is a run of 64-bit words that start as zero. Each Update owns some of them.
 #pragma once
 
-#include "column/bitmap.hpp"
-#include "exec/atomics.hpp"
+#include "column/numbers.hpp"
 #include "keys/text.hpp"
 
 namespace steppe::aggregate {
-
-/// How to read the bytes of an operand.
-enum class Number : uint8_t {
-  unsigned_integer,
-  signed_integer,
-  floating,    ///< of 2, 4 or 8 bytes
-  bit,         ///< an unsigned 0 or 1, from bit `first_bit` of `values` on
-  row_number,  ///< no `values`: the row's own number, unsigned
-};
-
-/// A column of numbers. `values` is already at its first row, and aligned to min(width, 8).
-struct Operand {
-  void const* values = nullptr;
-  /// 1, 2, 4 or 8 bytes. `add_integer` and `Ranking` also take integers of any multiple of 8.
-  int32_t width = 8;
-  Number number = Number::row_number;
-  uint8_t first_bit = 0;
-};
 
 /// An order on rows, for `best_row`. It reads the input by row number.
 struct Ranking {
@@ -48,8 +29,7 @@ enum class Fold : uint8_t {
   add_float,
   /// `word_count` words. The first is a double, the sum of the infinities and NaNs. The others are
   /// the exact sum of the finite values over 2^`exponent`, as in `add_integer`. Each value must be
-  /// a
-  /// multiple of 2^`exponent`.
+  /// a multiple of 2^`exponent`.
   add_exact,
   /// One word: the greatest `ordered(value)`. A word of 0 does not tell a group with no rows from
   /// one of the least value, except for floats.
@@ -92,31 +72,6 @@ struct Update {
   Ranking ranking{};
   Summaries summaries{};
 };
-
-// These take a number of up to 8 bytes as its bits, extended with zeros.
-
-/// An integer as 64 bits of two's complement.
-STEPPE_PORTABLE uint64_t as_integer(Operand operand, uint64_t bits) {
-  bool const is_narrow = operand.number == Number::signed_integer && operand.width < 8;
-  uint64_t const sign = is_narrow ? uint64_t{1} << (8 * operand.width - 1) : 0;
-  return (bits ^ sign) - sign;
-}
-
-STEPPE_PORTABLE double as_double(Operand operand, uint64_t bits) {
-  if (operand.number == Number::signed_integer) {
-    return static_cast<double>(static_cast<int64_t>(as_integer(operand, bits)));
-  }
-  if (operand.number != Number::floating) return static_cast<double>(bits);
-  if (operand.width == 8) return exec::to_double(bits);
-  if (operand.width == 4) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-  }
-  // A half's fields, put in a double's, are off by the difference of the biases.
-  uint64_t const special = (bits & 0x7c00) == 0x7c00 ? uint64_t{0x7ff} << 52 : 0;
-  return exec::to_double((bits & 0x8000) << 48 | special | (bits & 0x7fff) << 42) * 0x1p1008;
-}
 
 /// A word that sorts as the number does. A signed integer becomes its int64 plus 2^63. A float
 /// becomes the bits of its double, all flipped if it is negative and else the sign alone; so -0.0

@@ -5,6 +5,8 @@
 // and a warp's batches interleave so that they coalesce. On the CPU it is a run of rows.
 #pragma once
 
+#include <utility>
+
 #include "exec/intrinsics.hpp"
 
 namespace steppe::exec {
@@ -53,6 +55,15 @@ struct Batch {
             is_empty, ahead};
   }
 
+  /// Whether the batch is known to be `Size` neighbouring rows, which the CPU takes as vectors.
+  [[nodiscard]] STEPPE_PORTABLE bool is_run() const {
+#ifdef __CUDA_ARCH__
+    return false;
+#else
+    return stride == 1;
+#endif
+  }
+
   template <class Visit>
   STEPPE_PORTABLE void each(Visit visit) const {
     STEPPE_UNROLL
@@ -63,6 +74,11 @@ struct Batch {
   template <class Predicate>
   [[nodiscard]] STEPPE_PORTABLE uint32_t those(Predicate holds) const {
     uint32_t mask = 0;
+#ifndef __CUDA_ARCH__
+    // Most sets are empty, which vector instructions can tell.
+    each([&](int k) { mask |= holds(k) ? 1 : 0; });
+    if (std::exchange(mask, 0) == 0) return 0;
+#endif
     each([&](int k) { mask |= holds(k) ? 1U << k : 0; });
     return mask;
   }
@@ -123,6 +139,7 @@ struct Batch {
   STEPPE_PORTABLE void load(void const* values, int width, Of<uint64_t>& bits) const {
     with_word_of(width, [&]<class T>(T) {
       T const* const mine = opaque(static_cast<T const*>(values) + first);
+      if (is_run()) return each([&](int k) { bits[k] = exec::load(mine + k); });
       // A warp's batches are side by side, and each lane asks for an equal part of the next.
       if (ahead != 0) prefetch(mine + ahead + lane % 32U * (Size - 1));
       each([&](int k) { bits[k] = Size > 1 ? load_once(mine + k * stride) : exec::load(mine); });

@@ -47,6 +47,7 @@ bool Keys::pack() {
     }
     if (used_bits > 64) return false;
   }
+  word_bits_ = used_bits;
   return true;
 }
 
@@ -66,8 +67,16 @@ int64_t Keys::row_bytes() const {
   return bytes;
 }
 
+int64_t Keys::least_row_bits() const {
+  int64_t bits = 0;
+  for (Part const& part : parts_) bits += greater(8 * part.width, 1);
+  return bits;
+}
+
+void Keys::reseed() { reader_.seed = next_seed(reader_.seed); }
+
 void Keys::recover(uint32_t trouble) {
-  if ((trouble & reserved_word) != 0) reader_.seed = next_seed(reader_.seed);
+  if ((trouble & reserved_word) != 0) reseed();
   if ((trouble & long_text) == 0) return;
   // A long value becomes a null beside a number, and short ones are still read where they lie.
   for (std::size_t p = 0, count = parts_.size(); p < count; ++p) {

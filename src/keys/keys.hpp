@@ -36,6 +36,15 @@ class Keys {
   /// About the bytes of key in a row, for plans to weigh.
   [[nodiscard]] int64_t row_bytes() const;
 
+  /// The bits that every row has in the parts, which leaves out the bytes of text.
+  [[nodiscard]] int64_t least_row_bits() const;
+
+  /// The low bits of `unmix(word) ^ seed` that tell words apart: fewer than 64 for a narrow key.
+  [[nodiscard]] int word_bits() const { return word_bits_; }
+
+  /// Gives every key another word, in case some that crowd a table share a hash by design.
+  void reseed();
+
   /// Changes the reader so that it avoids `trouble`, a set of `Trouble` bits.
   void recover(uint32_t trouble);
 
@@ -65,6 +74,7 @@ class Keys {
   std::vector<std::optional<std::size_t>> plain_parts_;
   /// What the parts and the reader point into, beyond the columns.
   std::vector<Buffer> kept_;
+  int word_bits_ = 64;
   Reader reader_;
 };
 

@@ -23,15 +23,14 @@ class Memo {
   [[nodiscard]] STEPPE_PORTABLE bool write_or_match(Text text, bool is_new) const {
     if (text.size <= 0 || text.size >= 8 * words) return false;
     auto const size = static_cast<int>(text.size);
-    exec::LineReader reader(text.bytes, size);
+    exec::RunReader reader(text.bytes, size);
     bool matches = true;
     STEPPE_UNROLL
     for (int word = 0; word < words; word += 2) {
       exec::Pair const held = exec::peek_pair(memory_ + word);
-      exec::Line line = exec::splice(reader.read(), {}, size - 8 * word);
-      if (word + 2 == words) line.words[3] |= static_cast<uint32_t>(size) << 24;
-      exec::Pair const mine{~(uint64_t{line.words[1]} << 32 | line.words[0]),
-                            ~(uint64_t{line.words[3]} << 32 | line.words[2])};
+      exec::Halves line = reader.read(size - 8 * word);
+      if (word + 2 == words) line.high |= static_cast<uint64_t>(size) << 56;
+      exec::Pair const mine{~line.low, ~line.high};
       if (is_new) exec::poke_pair(memory_ + word, mine);
       matches &= held.first == mine.first && held.second == mine.second && mine.first != 0 &&
                  mine.second != 0;

@@ -14,6 +14,7 @@
 #include "exec/atomics.hpp"
 #include "exec/clear.hpp"
 #include "exec/launch.hpp"
+#include "exec/saturation.hpp"
 #include "keys/distinct.hpp"
 #include "keys/table.hpp"
 #include "segments/tile_sums.hpp"
@@ -199,11 +200,9 @@ struct ReadPieces {
     warp.template for_each<4>(
         line_count(piece), [&](int i) { return piece.text.line(i * exec::line_bytes); },
         [&](int i, exec::Line line) {
-          auto const half = [&](int w) {
-            return uint64_t{line.words[w + 1]} << 32 | line.words[w];
-          };
+          auto const [low, high] = exec::Halves::of(line);
           uint64_t const position = (seed + piece.first_byte + i * exec::line_bytes) * seed;
-          sum += mix(mix(position ^ half(0)) ^ half(2));
+          sum += mix(mix(position ^ low) ^ high);
         });
     // Test builds start with a hash so weak that values do collide.
     sum = warp.sum(sum) << (seed == first_seed ? tuned(1, 62) : 1);
@@ -272,6 +271,7 @@ Buffer number_rows(exec::Call& call, std::span<Column const> columns, int64_t ro
       keys.recover(static_cast<uint32_t>(alarms[reader_trouble]));
     } else if (alarms[table_full] != exec::Mailbox::empty) {
       capacity *= 2;
+      keys.reseed();
     } else {
       exec::launch(call, {tiles, 3 * numbers.size()},
                    SlotsToFirstRows{table, slot_of_row.data<int32_t>(), row_count,
@@ -303,7 +303,7 @@ std::optional<LongValues> number_long_values(exec::Call& call, Part const& text,
     if (piece_count == 0) return std::nullopt;
 
     auto const tile_pieces = static_cast<int>(
-        clamped<int64_t>(piece_count / exec::saturating_tiles, 8, ReadPieces::most_tile_pieces));
+        clamped<int64_t>(piece_count / exec::enough_teams(call), 8, ReadPieces::most_tile_pieces));
     exec::Grid const grid{divide_up(piece_count, tile_pieces), piece_count * piece_bytes};
     exec::launch(call, grid, ReadPieces{values, piece_count, tile_pieces, seed});
     Buffer const numbers = number_rows(call, {&hashes, 1}, row_count);

@@ -103,7 +103,6 @@ std::vector<select::Extent> child_extents(exec::Call const& call, Column const& 
 struct ViewOfList {
   /// A view's offset has 31 bits, so the array poses as buffers that start this far apart.
   static constexpr int64_t buffer_bytes = tuned(1 << 30, 256);
-  static constexpr int most_inline_bytes = 12;
 
   Integers offsets;  ///< none in a fixed-size list
   Integers sizes;    ///< only in a list view
@@ -125,7 +124,7 @@ struct ViewOfList {
     size *= element_bytes;
     if (size > std::numeric_limits<int32_t>::max()) exec::post(too_long, size / element_bytes);
     auto const word = [](int64_t value) { return static_cast<uint32_t>(value); };
-    if (size > most_inline_bytes) {
+    if (size > View::most_inline_bytes) {
       return {{word(size), 0, word(at / buffer_bytes), word(at % buffer_bytes)}};
     }
     exec::Line const bytes = Text{elements + at, size}.line(0);

@@ -27,7 +27,7 @@ enum Trouble : uint8_t {
 };
 
 /// One lane hashes and compares a whole value, so longer ones are numbered beforehand.
-constexpr int most_text_bytes = tuned(256, 40);
+constexpr int most_text_bytes = tuned(512, 40);
 
 constexpr uint64_t first_multiplier = 0x9e3779b97f4a7c15;
 constexpr uint64_t second_multiplier = 0xd6e8feb86659fd93;
@@ -119,6 +119,17 @@ struct Part {
                       static_cast<TextColumn::Form>(static_cast<int>(kind) -
                                                     static_cast<int>(Kind::fixed_text))}[row];
   }
+
+  /// Whether two rows are equal in this part.
+  [[nodiscard]] STEPPE_PORTABLE bool same(int64_t a, int64_t b) const {
+    if (marks_nulls()) {
+      bool const is_valid = validity[a];
+      if (is_valid != validity[b]) return false;
+      if (!is_valid) return true;
+    }
+    return is_text() ? same_text(text(a), text(b), most_text_bytes)
+                     : bits(exec::one_row(a))[0] == bits(exec::one_row(b))[0];
+  }
 };
 
 /// A member of a kernel. `Keys::reader` makes it.
@@ -186,6 +197,21 @@ struct Reader {
     }
   }
 
+  /// Those of the `wanted` among `rows` for which the two hashed `words(k)` have different keys.
+  template <class Rows, class Words>
+  [[nodiscard]] STEPPE_PORTABLE uint32_t differing(Rows rows, uint32_t wanted, Words words) const {
+    uint32_t differ = 0;
+    STEPPE_NO_UNROLL
+    for (int p = 0; p < part_count; ++p) {
+      Part const part = parts[p];
+      rows.each_of(wanted, [&](int k) {
+        auto const [a, b] = words(k);
+        if (!part.same(row_of(a), row_of(b))) differ |= 1U << k;
+      });
+    }
+    return differ;
+  }
+
   /// Whether the key is one text column, as a Memo needs.
   [[nodiscard]] bool is_lone_text() const { return part_count == 1 && parts[0].is_text(); }
 
@@ -227,16 +253,7 @@ struct Reader {
 
   [[nodiscard]] STEPPE_PORTABLE bool same_rows(int64_t a, int64_t b) const {
     for (int p = 0; p < part_count; ++p) {
-      Part const part = parts[p];
-      if (part.marks_nulls()) {
-        bool const is_valid = part.validity[a];
-        if (is_valid != part.validity[b]) return false;
-        if (!is_valid) continue;
-      }
-      if (part.is_text() ? !same_text(part.text(a), part.text(b), most_text_bytes)
-                         : part.bits(exec::one_row(a))[0] != part.bits(exec::one_row(b))[0]) {
-        return false;
-      }
+      if (!parts[p].same(a, b)) return false;
     }
     return true;
   }

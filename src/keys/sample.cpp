@@ -131,8 +131,9 @@ Sample sample_keys(exec::Call& call, Keys& keys, Bitmap where,
   bool const is_even =
       seen(2) >= tuned(40, 5) && 3 * seen(1) * (seen(3) - 3) < 3 * seen(2) * seen(2);
   if (has_few_unseen || is_even) {
-    sample.distinct =
-        tallies[at_least] + static_cast<int64_t>(seen(1) * seen(1) / (2 * seen(2) + 2));
+    double const unseen = seen(1) * seen(1) / (2 * seen(2) + 2);
+    // Beside hot keys the rare ones tend to be uneven too, which makes the estimate low.
+    sample.distinct = tallies[at_least] + static_cast<int64_t>(unseen * (1 + sample.hot_share));
   }
   return sample;
 }

@@ -1,7 +1,8 @@
 // Hashing and comparing runs of bytes on one lane, sixteen at a time.
 #pragma once
 
-#include "exec/line.hpp"
+#include "column/view.hpp"
+#include "exec/run_reader.hpp"
 
 namespace steppe::keys {
 
@@ -35,15 +36,17 @@ struct TextColumn {
       auto const begin = exec::load(offsets + row);
       return Text{bytes + begin, exec::load(offsets + row + 1) - begin};
     };
-    if (form == Form::offsets && width == 4) return between(static_cast<uint32_t const*>(extra));
-    if (form == Form::offsets) return between(static_cast<int64_t const*>(extra));
+    if (form == Form::offsets) {
+      return width == 4 ? between(static_cast<uint32_t const*>(extra))
+                        : between(static_cast<int64_t const*>(extra));
+    }
     if (form == Form::fixed) return {bytes + row * width, width};
-    constexpr int most_inline_bytes = 12;
-    auto const* const view = static_cast<int32_t const*>(values) + 4 * row;
-    int32_t const size = exec::load(view);
-    if (size <= most_inline_bytes) return {bytes + 16 * row + 4, size};
+    View const* const view = static_cast<View const*>(values) + row;
+    int32_t const size = exec::load(&view->size);
+    if (size <= View::most_inline_bytes)
+      return {reinterpret_cast<std::byte const*>(view->prefix), size};
     auto const* const buffers = static_cast<std::byte const* const*>(extra);
-    return {exec::load(buffers + exec::load(view + 2)) + exec::load(view + 3), size};
+    return {exec::load(buffers + exec::load(&view->buffer)) + exec::load(&view->offset), size};
   }
 };
 
@@ -53,17 +56,16 @@ STEPPE_PORTABLE uint64_t hash_text(Text text, uint64_t hash) {
   hash = (hash + static_cast<uint64_t>(text.size)) * multiplier;
   if (text.size <= 0) return hash;
   // A product of 64 bits would let a difference in one word's top byte be undone by the next word.
-  auto const absorb = [&](exec::Line line) {
-    uint64_t const low = uint64_t{line.words[1]} << 32 | line.words[0];
-    uint64_t const high = uint64_t{line.words[3]} << 32 | line.words[2];
-    auto const product = __uint128_t{low ^ hash} * (high ^ (hash << 32 | hash >> 32) ^ multiplier);
+  auto const absorb = [&](exec::Halves line) {
+    auto const product =
+        __uint128_t{line.low ^ hash} * (line.high ^ (hash << 32 | hash >> 32) ^ multiplier);
     hash += static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
   };
   auto left = static_cast<int>(text.size);
-  exec::LineReader reader(text.bytes, left);
+  exec::RunReader reader(text.bytes, left);
   STEPPE_NO_UNROLL
   for (; left > exec::line_bytes; left -= exec::line_bytes) absorb(reader.read());
-  absorb(exec::splice(reader.read(), {}, left));
+  absorb(reader.read(left));
   return hash;
 }
 
@@ -71,21 +73,15 @@ STEPPE_PORTABLE uint64_t hash_text(Text text, uint64_t hash) {
 STEPPE_PORTABLE bool same_text(Text a, Text b, int most_bytes) {
   if (a.size != b.size || a.size == 0) return a.size == b.size;
   auto left = static_cast<int>(lesser<int64_t>(a.size, most_bytes));
-  exec::LineReader of_a(a.bytes, left);
-  exec::LineReader of_b(b.bytes, left);
-  uint32_t difference = 0;
-  auto const compare = [&](int count) {
-    exec::Line const x = of_a.read();
-    exec::Line const y = of_b.read();
-    STEPPE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      difference |= (x.words[i] ^ y.words[i]) &
-                    (count == exec::line_bytes ? ~0U : exec::low_bits(count * 8 - i * 32));
-    }
+  exec::RunReader of_a(a.bytes, left);
+  exec::RunReader of_b(b.bytes, left);
+  uint64_t difference = 0;
+  auto const compare = [&](exec::Halves x, exec::Halves y) {
+    difference |= (x.low ^ y.low) | (x.high ^ y.high);
   };
   STEPPE_NO_UNROLL
-  for (; left > exec::line_bytes; left -= exec::line_bytes) compare(exec::line_bytes);
-  compare(left);
+  for (; left > exec::line_bytes; left -= exec::line_bytes) compare(of_a.read(), of_b.read());
+  compare(of_a.read(left), of_b.read(left));
   return difference == 0;
 }
 

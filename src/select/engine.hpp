@@ -22,15 +22,11 @@
 
 #include <optional>
 
+#include "exec/saturation.hpp"
 #include "select/kernels.hpp"
 #include "select/plan.hpp"
 
 namespace steppe::select {
-
-/// The teams that keep the call's device busy. Any more only repeat the work of finding rows.
-inline int64_t enough_teams(exec::Call const& call) {
-  return call.device().is_host() ? 8 * call.driver().processor_count() : exec::saturating_tiles;
-}
 
 template <class Selection>
 class Engine {
@@ -80,7 +76,7 @@ class Engine {
   void move_rows(std::span<Leaf const> leaves, int64_t most_per_team = most_leaves_per_team) const {
     int64_t const count = std::ssize(leaves);
     int64_t const leaf_tiles = count * selection_.tile_count;
-    int64_t const per_team = clamped<int64_t>(leaf_tiles / enough_teams(call_), 1,
+    int64_t const per_team = clamped<int64_t>(leaf_tiles / exec::enough_teams(call_), 1,
                                               lesser(most_per_team, most_leaves_per_team));
     int64_t const batches = divide_up(count, per_team);
     if (batches == 0) return;

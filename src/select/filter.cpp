@@ -27,7 +27,7 @@ ByMask select_by(exec::Call& call, Column const& mask, NullMask null_mask, int64
   int64_t const rows = mask.row_count();
   int tile_rows = ByMask::max_tile_rows;
   while (tile_rows > ByMask::min_tile_rows &&
-         rows / tile_rows * leaf_count < select::enough_teams(call) / 2) {
+         rows / tile_rows * leaf_count < exec::enough_teams(call) / 2) {
     tile_rows /= 2;
   }
   return {.values = mask_bits(call, mask, storage),
