@@ -166,10 +166,12 @@ Plan choose_plan(Workload const& workload) {
   double const global_ps = table_ps(workload, 1) + 50 * groups / rows;
   auto const rounds =
       static_cast<double>(divide_up(caches_needed(workload), 1 << most_partitions_log2));
-  double const cached_ps = may_settle(workload) ? 7 * (rounds - 1) + 35 * groups / rows
+  // Rows that repeat a key stay neighbours, and race for its cell.
+  double const settling_ps = 5 * (rounds - 1) + 35 * groups / rows + 60 * sample.repeat_share;
+  double const cached_ps = may_settle(workload) ? settling_ps
                            : rounds == 1        ? group_ps * groups / rows
                                                 : global_ps;
-  Plan const direct = miss_share > 0.7 && sample.repeat_share < 0.5 ? Plan::global : Plan::cached;
+  Plan const direct = miss_share > 0.8 && sample.repeat_share < 0.75 ? Plan::global : Plan::cached;
   int64_t const allowed_bytes =
       std::max(3 * workload.row_count / 8 * read_row_bits(workload.keys, workload.steps),
                scratch_bytes(workload, direct));
