@@ -172,10 +172,19 @@ STEPPE_PORTABLE void atomic_min(uint32_t* word, uint32_t value) {
 #endif
 }
 
-/// Divides by a number that is known only at run time, for a fifth of the instructions of `/`.
+/// As `opaque`. Left to itself, nvcc works an index out again for each address that it goes into.
+STEPPE_PORTABLE int64_t opaque_index(int64_t index) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(index));
+#endif
+  return index;
+}
+
+/// Divides by a number that is known only at run time, with a multiplication where 32 bits do.
 class Divisor {
  public:
-  explicit Divisor(int64_t divisor) : divisor_(divisor), inverse_(~uint64_t{0} / divisor) {}
+  explicit Divisor(int64_t divisor)
+      : divisor_(divisor), inverse_(static_cast<uint32_t>(~0U / divisor)) {}
 
   struct Result {
     int64_t quotient;
@@ -183,15 +192,21 @@ class Divisor {
   };
 
   [[nodiscard]] STEPPE_PORTABLE Result divide(int64_t number) const {
+    if ((number | divisor_) >> 32 != 0) return divide_large(number, divisor_);
+    auto const divisor = static_cast<uint32_t>(divisor_);
     auto const low =
-        static_cast<int64_t>(__uint128_t{inverse_} * static_cast<uint64_t>(number) >> 64);
-    int64_t const rest = number - low * divisor_;
-    return {low + (rest >= divisor_), rest >= divisor_ ? rest - divisor_ : rest};
+        static_cast<uint32_t>(uint64_t{inverse_} * static_cast<uint32_t>(number) >> 32);
+    uint32_t const rest = static_cast<uint32_t>(number) - low * divisor;
+    return {low + (rest >= divisor ? 1 : 0), opaque_index(rest >= divisor ? rest - divisor : rest)};
   }
 
  private:
+  STEPPE_RARE static Result divide_large(int64_t number, int64_t divisor) {
+    return {number / divisor, number % divisor};
+  }
+
   int64_t divisor_;
-  uint64_t inverse_;
+  uint32_t inverse_;
 };
 
 }  // namespace steppe::exec

@@ -92,11 +92,12 @@ struct MeasureItems {
     int64_t const first = tile * tile_groups;
     auto const groups =
         static_cast<int>(lesser<int64_t>(item_count / group_items + 1 - first, tile_groups));
+    prefetch_rows(team, rule, first * group_items, groups * group_items);
     team.for_each_warp(groups, [&](auto warp, int group) {
       int64_t size = 0;
       uint32_t valid = 0;
       exec::for_each_of_32(warp, [&](int k) {
-        int64_t const i = (first + group) * group_items + k;
+        int64_t const i = exec::opaque_index((first + group) * group_items + k);
         if (i >= item_count) return;
         auto const item = rule.item(i);
         size += item.size;
@@ -144,7 +145,7 @@ struct Items {
   STEPPE_PORTABLE void for_each(Warp warp, int64_t group, Visit visit) const {
     int64_t start = starts(group);
     exec::for_each_of_32(warp, [&](int k) {
-      int64_t const i = group * group_items + k;
+      int64_t const i = exec::opaque_index(group * group_items + k);
       typename Rule::Item item{};
       if (i < count) item = rule.item(i);
       visit(i, item,
@@ -197,6 +198,8 @@ struct AssembleTiles {
     if (order != nullptr) number = exec::load(order + number);
     Tile const tile = Tile::between(cuts, number);
     Window<Team, Source> const window(team, scratch, source, output, tile.bytes);
+    prefetch_rows(team, items.rule, tile.units.begin * group_items,
+                  static_cast<int>(tile.units.size()) * group_items);
     team.sync();
     team.for_each_warp(static_cast<int>(tile.units.size()), [&](auto warp, int group) {
       items.for_each(warp, tile.units.begin + group,

@@ -3,12 +3,26 @@
 
 #include "column/access.hpp"
 #include "column/bitmap.hpp"
+#include "exec/bits.hpp"
 #include "exec/launch.hpp"
 #include "segments/tile_sums.hpp"
 
 namespace steppe::segments {
 
 namespace detail {
+
+/// A step starts with its row's offsets, and would wait for them alone. So those of a whole tile
+/// are asked for at once, if a rule has `rows`, or a `prefetch` of its own for eight indices.
+template <class Team, class Rule>
+STEPPE_PORTABLE void prefetch_rows(Team team, Rule const& rule, int64_t first, int count) {
+  if constexpr (Team::lanes == 1) {
+    return;
+  } else if constexpr (requires { rule.prefetch(first); }) {
+    team.for_each(count / 8, [&](int i) { rule.prefetch(first + 8 * i); });
+  } else if constexpr (requires { rule.rows; }) {
+    team.for_each(count / 8, [&](int i) { rule.rows.prefetch(first + 8 * i); });
+  }
+}
 
 struct Indices {
   static constexpr exec::Shape shape{};
@@ -37,6 +51,7 @@ struct VisitEach : Indices {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
+    prefetch_rows(team, visit, tile * tile_size, size_of(tile));
     team.for_each(size_of(tile), [&](int i) { visit(tile * tile_size + i); });
   }
 };
@@ -50,6 +65,7 @@ struct StoreIntegers : Indices {
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
     int64_t const first = tile * tile_size;
+    prefetch_rows(team, value, first, size_of(tile));
     team.template for_each<2>(
         size_of(tile), [&](int i) { return value(first + i); },
         [&](int i, int64_t found) { store_integer(to, width == 8 ? 8 : 4, first + i, found); });
@@ -64,6 +80,7 @@ struct StoreBits : Indices {
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
     int64_t const first = tile * tile_size;
+    prefetch_rows(team, holds, first, size_of(tile));
     team.template pack_bits<2>(
         0, size_of(tile), [&](int i) { return holds(first + i); },
         [&](int word, uint32_t bits) { to[first / 32 + word] = bits; });
@@ -79,6 +96,7 @@ struct FindGreatest : Indices {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
+    prefetch_rows(team, value, tile * tile_size, size_of(tile));
     int64_t most = 0;
     team.for_each(size_of(tile),
                   [&](int i) { most = greater<int64_t>(most, value(tile * tile_size + i)); });

@@ -25,6 +25,7 @@ struct ChainShape {
   int64_t size;         ///< positions; the chain ends there
   int64_t step_bytes;   ///< about those of a long step
   int64_t state_count;  ///< every exit is below this
+  int64_t steps_in_segment = tuned(64, 2);
 };
 
 struct Guessed {
@@ -90,8 +91,9 @@ struct Mend : Segments<Tracer> {
 
 template <class Tracer>
 Owned<Mask> follow_chain(exec::Call const& call, ChainShape shape, Tracer const& tracer) {
-  int64_t const segment_bytes = round_up(
-      greater<int64_t>(tuned(64, 2) * shape.step_bytes, tuned(1024, 1)), segment_alignment);
+  int64_t const segment_bytes =
+      round_up(greater<int64_t>(shape.steps_in_segment * shape.step_bytes, tuned(1024, 1)),
+               segment_alignment);
   int64_t const count = divide_up(shape.size, segment_bytes);
   int64_t const states = count > 1 ? shape.state_count : 1;
   Owned<Mask> chain = cleared_mask(call, shape.size);
@@ -107,6 +109,56 @@ Owned<Mask> follow_chain(exec::Call const& call, ChainShape shape, Tracer const&
   segments::for_each_index(call, count, detail::Mend<Tracer>{all, entries.data<int32_t>()}, 256);
   return chain;
 }
+
+/// Block `i` of a mask: 128 positions.
+STEPPE_PORTABLE exec::Line* block_of(Mask mask, int64_t i) {
+  return reinterpret_cast<exec::Line*>(const_cast<uint32_t*>(mask.words)) + i;
+}
+
+/// Loads it, and asks for one of those that follow: lanes far apart get no help from one another.
+STEPPE_PORTABLE exec::Line load_block(Mask mask, int64_t i) {
+  exec::prefetch(block_of(mask, i + 3));
+  return exec::load(block_of(mask, i));
+}
+
+/// A tracer for short steps, which goes through every block. An automaton has:
+///
+///     Cursor enter(int64_t boundary, state)
+///     Line cross(Cursor&, int64_t block)              the chain's bits
+///     bool has_met(Cursor, Line mine, Line guessed)
+///     int32_t exit_of(Cursor), entry_count(int64_t boundary)
+template <class Automaton>
+struct Blocks {
+  Automaton automaton;
+
+  [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
+    int32_t const entry_count = automaton.entry_count(span.begin);
+    auto cursor = automaton.enter(span.begin, 0);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i)
+      *block_of(chain, i) = automaton.cross(cursor, i);
+    return {automaton.exit_of(cursor), entry_count};
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
+    auto cursor = automaton.enter(span.begin, state);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
+      exec::Line const guessed = exec::load(block_of(chain, i));
+      exec::Line const mine = automaton.cross(cursor, i);
+      if (automaton.has_met(cursor, mine, guessed)) return meets_guess;
+    }
+    return automaton.exit_of(cursor);
+  }
+
+  STEPPE_PORTABLE void mend(Span span, Mask chain, int32_t state) const {
+    auto cursor = automaton.enter(span.begin, state);
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
+      exec::Line const guessed = *block_of(chain, i);
+      exec::Line const mine = automaton.cross(cursor, i);
+      *block_of(chain, i) = mine;
+      if (automaton.has_met(cursor, mine, guessed)) return;
+    }
+  }
+};
 
 /// A tracer that jumps from node to node. A state is the nodes that the chain skips at a segment's
 /// start. A rule has `next(node)`, and `furthest(boundary)`: a position after any node that a step

@@ -108,6 +108,11 @@ struct Rows {
                             : exec::load(static_cast<uint32_t const*>(offsets) + row));
   }
 
+  STEPPE_PORTABLE void prefetch(int64_t row) const {
+    if (row < count)
+      exec::prefetch(static_cast<std::byte const*>(offsets) + row * (is_wide ? 8 : 4));
+  }
+
   STEPPE_PORTABLE Span operator[](int64_t row) const {
     auto const between = [&](auto const* all) {
       auto const* const mine = all + row;

@@ -38,9 +38,21 @@ struct Needle : Literal {
     uint32_t const heads =
         exec::matches(text, head, size) & bits_of({span.begin, span.end - size + 1}, i);
     if (size <= 4) return heads;
+    if (exec::count_ones(heads) > 4 && size <= short_needle)
+      return among_many(chars, *this, i, heads);
     return exec::ones_where(heads, [&](int bit) {
       return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), bytes + 4, size - 4);
     });
+  }
+
+  /// Compares the whole chunk with the rest of the needle too.
+  STEPPE_RARE static uint32_t among_many(Chars chars, Run needle, int64_t i, uint32_t hits) {
+    STEPPE_NO_UNROLL
+    for (int k = 4; k < needle.size && hits != 0; k += 4) {
+      hits &= exec::matches(chars.words_from<Chunk::count>(i * chunk_bytes + k),
+                            exec::load_bytes(needle.bytes + k, needle.size - k), needle.size - k);
+    }
+    return hits;
   }
 };
 
@@ -161,6 +173,39 @@ struct SameLength {
   [[nodiscard]] STEPPE_PORTABLE int32_t length(int64_t /*hit*/) const { return longest; }
 };
 
+/// Chooses among the hits of a needle of up to 32 bytes. A state, like a cursor, is the bytes that
+/// the last one chosen still covers.
+struct ShortOverlaps {
+  Mask hits;
+  int32_t size;
+
+  [[nodiscard]] STEPPE_PORTABLE int32_t entry_count(int64_t boundary) const {
+    uint32_t const near = hits.word((boundary >> 5) - 1);
+    return near == 0 ? 1 : 1 + greater(exec::highest_one(near) + size - chunk_bytes, 0);
+  }
+
+  STEPPE_PORTABLE static int32_t enter(int64_t /*boundary*/, int32_t state) { return state; }
+  STEPPE_PORTABLE static int32_t exit_of(int32_t covered) { return covered; }
+
+  STEPPE_PORTABLE static bool has_met(int32_t /*covered*/, exec::Line mine, exec::Line guessed) {
+    return mine.words[3] == guessed.words[3];
+  }
+
+  STEPPE_PORTABLE exec::Line cross(int32_t& covered, int64_t i) const {
+    exec::Line chosen = load_block(hits, i);
+    uint32_t const others = exec::low_bits(size) - 1;
+    STEPPE_UNROLL
+    for (uint32_t& word : chosen.words) {
+      word &= ~exec::low_bits(covered);
+      STEPPE_NO_UNROLL
+      for (uint32_t rest = word; rest != 0; rest &= (rest - 1) & word)
+        word &= ~((rest & -rest) * others);
+      covered = word == 0 ? 0 : greater(exec::highest_one(word) + size - chunk_bytes, 0);
+    }
+    return chosen;
+  }
+};
+
 struct Limited {
   RowFinder rows;
   Marks marks;
@@ -219,8 +264,11 @@ Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t
                                       needle.size() > 1 ? job.starts() : Owned<Mask>{}});
   if (can_overlap(needle)) {
     if (from == From::right) hits = mirrored(call, hits, size);
+    auto const length = static_cast<int32_t>(needle.size());
     Owned<Mask> const chosen =
-        without_overlaps(call, hits, size, SameLength{static_cast<int32_t>(needle.size())});
+        length <= short_needle
+            ? follow_chain(call, {size, length, length}, Blocks<ShortOverlaps>{{hits, length}})
+            : without_overlaps(call, hits, size, SameLength{length});
     hits = {};
     hits = from == From::right ? mirrored(call, chosen, size) : ranked(call, chosen, size);
   }

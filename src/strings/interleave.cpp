@@ -94,11 +94,8 @@ struct InterleaveTiles {
     });
     int64_t const first_value = tile.units.begin * group_items;
     auto const groups = static_cast<int>(tile.units.size());
-    // A group's offsets take as long to arrive as a warp takes over several.
-    team.for_each(groups * group_items / 8, [&](int i) {
-      exec::prefetch(static_cast<std::byte const*>(job.values.offsets) +
-                     (first_value + 8 * i) * (job.values.is_wide ? 8 : 4));
-    });
+    team.for_each(groups * group_items / 8,
+                  [&](int i) { job.values.prefetch(first_value + 8 * i); });
     team.sync();
 
     int const size = job.separator.size;

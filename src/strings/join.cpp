@@ -74,12 +74,12 @@ struct JoinColumns : Joining {
 
 /// The element that starts each row's text.
 struct SetFirst {
-  Rows lists;
+  Rows rows;
   Marks valid;  ///< if nulls are skipped
   Mask firsts;
 
   STEPPE_PORTABLE void operator()(int64_t row) const {
-    Span const span = lists[row];
+    Span const span = rows[row];
     int64_t const first = valid ? valid.first(span) : span.begin;
     if (first < span.end) set_bit(firsts, first);
   }
@@ -102,28 +102,28 @@ struct JoinElements : Joining {
 };
 
 struct ListStart {
-  Rows lists;
+  Rows rows;
   Marks firsts;
   Rows slots;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return slots.start(firsts.rank(lists.start(row)));
+    return slots.start(firsts.rank(rows.start(row)));
   }
 };
 
 struct InterleavedStart {
-  Rows lists;
+  Rows rows;
   Interleaving job;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return job(lists.start(row)); }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return job(rows.start(row)); }
 };
 
 struct HasNoNull {
-  Rows lists;
+  Rows rows;
   Marks valid;
 
   STEPPE_PORTABLE bool operator()(int64_t row) const {
-    Span const span = lists[row];
+    Span const span = rows[row];
     return valid.count(span) == span.size();
   }
 };

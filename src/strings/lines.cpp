@@ -32,43 +32,9 @@ struct WideLines {
   }
 };
 
-/// A tracer that goes word by word, 128 positions at a time. Only the start of the next word tells
-/// whether one fits, so that is where it sets the word's bit. A state is the words of the line
-/// before the last one to start.
+/// Goes word by word. Only the start of the next word tells whether one fits, so that is where it
+/// sets the word's bit. A state is the words of the line before the last one to start.
 struct NarrowLines {
-  Marks characters;
-  Marks words;
-  uint32_t width;
-
-  [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
-    Cursor cursor = enter(span, 0);
-    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) blocks(chain)[i] = cross(cursor, i);
-    int64_t const last = greater<int64_t>(words.last({0, span.begin}), 0);
-    int64_t const earliest =
-        greater<int64_t>(characters.nth_last({0, last}, static_cast<int>(width)), 0);
-    return {exit_of(cursor), greater(static_cast<int32_t>(words.count({earliest, last})), 1) + 1};
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
-    Cursor cursor = enter(span, state);
-    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
-      exec::Line const guessed = exec::load(blocks(chain) + i);
-      if (share_a_bit(cross(cursor, i), guessed) || cursor.openers != 0) return meets_guess;
-    }
-    return exit_of(cursor);
-  }
-
-  STEPPE_PORTABLE void mend(Span span, Mask chain, int32_t state) const {
-    Cursor cursor = enter(span, state);
-    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
-      exec::Line const guessed = blocks(chain)[i];
-      exec::Line const breaks = cross(cursor, i);
-      blocks(chain)[i] = breaks;
-      if (share_a_bit(breaks, guessed) || cursor.openers != 0) return;
-    }
-  }
-
- private:
   /// The first three count characters, modulo 2^32, from the start of the segment.
   struct Cursor {
     uint32_t passed;
@@ -78,15 +44,24 @@ struct NarrowLines {
     uint32_t openers;  ///< not zero once it has passed the first word of a row
   };
 
-  STEPPE_PORTABLE static exec::Line* blocks(Mask mask) {
-    return reinterpret_cast<exec::Line*>(const_cast<uint32_t*>(mask.words));
+  Marks characters;
+  Marks words;
+  uint32_t width;
+
+  [[nodiscard]] STEPPE_PORTABLE int32_t entry_count(int64_t boundary) const {
+    int64_t const last = greater<int64_t>(words.last({0, boundary}), 0);
+    int64_t const earliest =
+        greater<int64_t>(characters.nth_last({0, last}, static_cast<int>(width)), 0);
+    return greater(static_cast<int32_t>(words.count({earliest, last})), 1) + 1;
   }
 
-  STEPPE_PORTABLE static bool share_a_bit(exec::Line a, exec::Line b) {
-    uint32_t shared = 0;
-    STEPPE_UNROLL
-    for (int j = 0; j < 4; ++j) shared |= a.words[j] & b.words[j];
-    return shared != 0;
+  [[nodiscard]] STEPPE_PORTABLE Cursor enter(int64_t boundary, int32_t state) const {
+    auto const start_of = [&](int skipped) {
+      int64_t const word = words.nth_last({0, boundary}, skipped);
+      return ~static_cast<uint32_t>(characters.count({word + 1, boundary}));
+    };
+    uint32_t const word = start_of(0);
+    return {0, state == 0 ? word : start_of(state), word, state, 0};
   }
 
   /// Only invalid text can have more words in a line.
@@ -94,18 +69,17 @@ struct NarrowLines {
     return lesser(cursor.words_before, static_cast<int32_t>(width / 2 + 1));
   }
 
-  [[nodiscard]] STEPPE_PORTABLE Cursor enter(Span span, int32_t state) const {
-    auto const start_of = [&](int skipped) {
-      int64_t const word = words.nth_last({0, span.begin}, skipped);
-      return ~static_cast<uint32_t>(characters.count({word + 1, span.begin}));
-    };
-    uint32_t const word = start_of(0);
-    return {0, state == 0 ? word : start_of(state), word, state, 0};
+  /// Two chains go on alike once they start a line at the same word.
+  STEPPE_PORTABLE static bool has_met(Cursor cursor, exec::Line mine, exec::Line guessed) {
+    uint32_t shared = cursor.openers;
+    STEPPE_UNROLL
+    for (int j = 0; j < 4; ++j) shared |= mine.words[j] & guessed.words[j];
+    return shared != 0;
   }
 
   STEPPE_PORTABLE exec::Line cross(Cursor& cursor, int64_t i) const {
-    exec::Line const counted = exec::load(blocks(characters) + i);
-    exec::Line const starts = exec::load(blocks(words) + i);
+    exec::Line const counted = load_block(characters, i);
+    exec::Line const starts = load_block(words, i);
     exec::Line breaks{};
     STEPPE_UNROLL
     for (int j = 0; j < 4; ++j) {
@@ -142,10 +116,16 @@ struct OneWordBack {
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     uint32_t const mine = exec::reverse_bits(words.word(i));
     if (mine == 0) return 0;
+    uint32_t const next = words.word(i + 1);
     uint32_t const carried =
-        late[words.first({(i + 1) * chunk_bytes, size})] && (i + 1) * chunk_bytes < size ? 1 : 0;
+        (next != 0 ? (late.word(i + 1) & next & -next) != 0 : is_far_word_late(*this, i)) ? 1 : 0;
     // Turned round, an addition carries each bit on to the next word.
     return exec::reverse_bits((~mine + (exec::reverse_bits(late.word(i)) << 1 | carried)) & mine);
+  }
+
+  STEPPE_RARE static bool is_far_word_late(OneWordBack const& it, int64_t i) {
+    int64_t const word = it.words.first({(i + 1) * chunk_bytes, it.size});
+    return word < it.size && it.late[word];
   }
 };
 
@@ -159,8 +139,9 @@ Owned<Mask> break_lines(Job& job, Owned<Marks> characters, Owned<Marks> words, i
                         Jumps<WideLines>{words, end, {characters, job.finder(), width}});
   }
   shape.size = end + 1;
-  Owned<Mask> const late =
-      follow_chain(job.call, shape, NarrowLines{characters, words, static_cast<uint32_t>(width)});
+  shape.steps_in_segment = tuned(128, 2);
+  Owned<Mask> const late = follow_chain(
+      job.call, shape, Blocks<NarrowLines>{{characters, words, static_cast<uint32_t>(width)}});
   characters = {};
   return mask_of(mark(job.call, end, OneWordBack{words, late, end + 1}));
 }

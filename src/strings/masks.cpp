@@ -44,13 +44,7 @@ struct SetRowStart {
 
   STEPPE_PORTABLE void operator()(int64_t row) const {
     int64_t const start = rows.start(row);
-    int64_t const previous = row > 0 ? rows.start(row - 1) : -1;
-    int64_t const next = row < rows.count ? rows.start(row + 1) : start + chunk_bytes;
-    if (previous >> 5 != start >> 5 && next >> 5 != start >> 5) {
-      const_cast<uint32_t*>(starts.words)[start >> 5] = 1U << (start & 31);
-    } else if (next != start) {
-      set_bit(starts, start);
-    }
+    if (row == rows.count || rows.start(row + 1) != start) set_bit(starts, start);
   }
 };
 

@@ -60,13 +60,13 @@ struct Targets {
   Chars chars;
   Trie trie;
   uint32_t const* filter;
-  /// Also shifts out the bytes that the shortest target lacks.
-  uint32_t filter_multiplier;
+  /// For a target's first two words. They also shift out the bytes that the shortest one lacks.
+  uint32_t multipliers[2];
   int32_t longest;
   Mask row_starts{};
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t filter_bit(uint32_t bytes) const {
-    return bytes * filter_multiplier >> (32 - filter_bits_log2);
+  [[nodiscard]] STEPPE_PORTABLE uint32_t filter_bit(uint32_t first, uint32_t second) const {
+    return (first * multipliers[0] + second * multipliers[1]) >> (32 - filter_bits_log2);
   }
 
   template <class Team>
@@ -76,10 +76,14 @@ struct Targets {
 
   [[nodiscard]] STEPPE_PORTABLE uint32_t candidates(int64_t i, Chunk const& text,
                                                     Tables const& tables) const {
+    int64_t const beyond = (i + 1) * chunk_bytes + 4;
+    uint32_t const last = beyond < chars.end ? chars.word_at(beyond) : 0;
     uint32_t found = 0;
     STEPPE_UNROLL
     for (int k = 0; k < chunk_bytes; ++k) {
-      uint32_t const bit = filter_bit(text.from(k / 4, k % 4));
+      uint32_t const bit =
+          filter_bit(text.from(k / 4, k % 4), k < 28 ? text.from(k / 4 + 1, k % 4)
+                                                     : exec::funnel_shift(text[8], last, 8 * k));
       found = exec::funnel_shift(found, tables.filter[bit / 32] >> bit % 32, 1);
     }
     return found & chars.own(i);
@@ -121,20 +125,24 @@ void check_all(Job const& job, std::string_view name, std::vector<std::string> c
 /// `same_as` gets the next equal target of each. Empty ones are left out.
 Targets compile(Job& job, std::vector<std::string> const& texts, std::vector<int32_t>& same_as) {
   std::size_t bytes = 1;
-  std::size_t shortest = 4;
+  std::size_t shortest = 8;
   std::size_t longest = 1;
   for (std::string const& text : texts) {
     bytes += text.size();
     if (!text.empty()) shortest = std::min(shortest, text.size());
     longest = std::max(longest, text.size());
   }
+  auto const for_first = [](uint32_t odd, std::size_t size) {
+    return odd << 8 * (4 - std::min<std::size_t>(size, 4));
+  };
   std::vector<Edge> edges(std::bit_ceil(2 * bytes));
   std::vector<uint32_t> filter(sizeof(Targets::Tables) / 4);
-  Targets targets{job.chars,
-                  {edges.data(), std::countr_zero(edges.size())},
-                  nullptr,
-                  multiplier << 8 * (4 - shortest),
-                  static_cast<int32_t>(longest)};
+  Targets targets{
+      job.chars,
+      {edges.data(), std::countr_zero(edges.size())},
+      nullptr,
+      {for_first(multiplier, shortest), shortest > 4 ? for_first(0x85ebca6b, shortest - 4) : 0},
+      static_cast<int32_t>(longest)};
   same_as.assign(texts.size(), none);
   for (auto target = static_cast<int>(texts.size()); target-- > 0;) {
     if (texts[target].empty()) continue;
@@ -146,7 +154,10 @@ Targets compile(Job& job, std::vector<std::string> const& texts, std::vector<int
       node = static_cast<int>(slot) + 1;
     }
     same_as[target] = std::exchange(edges[node - 1].target, target);
-    uint32_t const bit = targets.filter_bit(unicode::first_bytes(texts[target]));
+    std::string_view const text = texts[target];
+    uint32_t const bit = targets.filter_bit(
+        unicode::first_bytes(text),
+        unicode::first_bytes(text.substr(std::min<std::size_t>(text.size(), 4))));
     filter[bit / 32] |= 1U << bit % 32;
   }
   targets.trie.edges = upload(job, edges);

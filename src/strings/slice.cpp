@@ -1,9 +1,8 @@
-// slice_strings, reverse, replace_slice and strip.
+// slice_strings, reverse and replace_slice.
 #include "exec/launch.hpp"
 #include "strings/characters.hpp"
 #include "strings/results.hpp"
 #include "strings/rewrite.hpp"
-#include "strings/sets.hpp"
 
 namespace steppe::strings {
 namespace {
@@ -152,21 +151,6 @@ struct ReplaceSlice : ValidRows {
   }
 };
 
-struct Strip : ValidRows {
-  using Item = Run;
-
-  Marks solid;
-  Side side;
-
-  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
-    if (is_null(row)) return {};
-    Span span = rows[row];
-    if (side != Side::right) span.begin = solid.first(span);
-    if (side != Side::left) span.end = solid.last(span) + 1;
-    return chars.run(span);
-  }
-};
-
 Column reverse_rows(Job& job) { return map_to_text(job, Reversed{ValidRows(job), {job.chars}}); }
 
 }  // namespace
@@ -213,18 +197,6 @@ Column replace_slice(Column const& input, std::string_view replacement, int64_t 
         Characters::of(job, Characters::is_far(start) || Characters::is_far(end));
     return map_to_text(job, ReplaceSlice{ValidRows(job), characters, as_position(start),
                                          as_position(end), job.literal(replacement)});
-  });
-}
-
-Column strip(Column const& input, Side side, std::optional<std::string> const& characters,
-             Options options, Context const& context) {
-  Job job("strip", input, context, options.widen);
-  job.check_utf8("characters", characters.value_or(""));
-  return job.for_each_row([&] {
-    CharSet const set =
-        characters ? set_of(job.call, *characters) : set_of(job.call, options.whitespace);
-    return map_to_text(
-        job, Strip{ValidRows(job), bytes_of(job.call, job.chars, set, Chosen::others), side});
   });
 }
 

@@ -21,33 +21,40 @@ struct Splitting {
   }
 
   [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t /*row_number*/, Span row, int number) const {
-    int const unused =
-        from == From::left ? 0 : static_cast<int>(cuts.count(row) + (lasts ? 0 : 1) - count(row));
-    bool const is_rest = from == From::left && number == limit;
-    if (lasts) {
-      int64_t const first = cuts.nth(row, unused + number);
-      if (first == row.end) return no_piece;
-      return {from == From::right && number == 0 && cuts.count(row) > limit ? row.begin : first,
-              is_rest ? row.end : lasts.first({first, row.end}) + 1};
-    }
-    if (row.size() <= 64) return piece_of_short(row, unused + number, number == 0, is_rest);
-    int64_t const cut = cuts.nth(row, unused + greater(number - 1, 0));
-    if (number == 0) return {row.begin, is_rest ? row.end : cut};
-    if (cut == row.end) return no_piece;
-    Span const rest{cut + separator_size, row.end};
-    return {rest.begin, is_rest ? row.end : cuts.first(rest)};
+    if (lasts || row.size() > 64) return any_piece(*this, row, number);
+    // One look at the mask does for a short row.
+    auto const size = static_cast<int>(row.size());
+    int const last = unused(row) + number;
+    exec::WordPair const near = cuts.nearest<true>(row.begin);
+    int const before = number == 0 ? -separator_size : exec::nth_one(near, last - 1);
+    if (before >= size) return no_piece;
+    int const end = is_rest(number) ? size : lesser(exec::nth_one(near, last), size);
+    return {row.begin + (before + separator_size), row.begin + end};
   }
 
  private:
-  /// The piece that ends at cut number `last`, from one look at the mask.
-  [[nodiscard]] STEPPE_PORTABLE Span piece_of_short(Span row, int last, bool is_first,
-                                                    bool is_rest) const {
-    auto const size = static_cast<int>(row.size());
-    exec::WordPair const near = cuts.nearest<true>(row.begin);
-    int const before = is_first ? -separator_size : exec::nth_one(near, last - 1);
-    if (before >= size) return no_piece;
-    return {row.begin + (before + separator_size),
-            row.begin + (is_rest ? size : lesser(exec::nth_one(near, last), size))};
+  /// The cuts at a row's start that its limit leaves out.
+  [[nodiscard]] STEPPE_PORTABLE int unused(Span row) const {
+    return from == From::left
+               ? 0
+               : static_cast<int>(greater<int64_t>(cuts.count(row) - (lasts ? 1 : 0) - limit, 0));
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE bool is_rest(int number) const {
+    return from == From::left && number == limit;
+  }
+
+  STEPPE_RARE static Span any_piece(Splitting const& it, Span row, int number) {
+    int const skipped = it.unused(row) + (it.lasts ? number : greater(number - 1, 0));
+    int64_t const cut = it.cuts.nth(row, skipped);
+    if (!it.lasts && number == 0) return {row.begin, it.is_rest(0) ? row.end : cut};
+    if (cut == row.end) return no_piece;
+    Span const rest{cut + it.separator_size, row.end};
+    if (it.is_rest(number)) return rest;
+    if (!it.lasts) return {rest.begin, it.cuts.first(rest)};
+    // From the right, the rest keeps the whitespace before it.
+    bool const is_rest = it.from == From::right && number == 0 && it.cuts.count(row) > it.limit;
+    return {is_rest ? row.begin : cut, it.lasts.first(rest) + 1};
   }
 };
 

@@ -28,6 +28,8 @@ struct Cells : ValidRows {
   exec::Divisor row_count;
   segments::Stripes stripes;
 
+  STEPPE_PORTABLE void prefetch(int64_t i) const { rows.prefetch(row_count.divide(i).remainder); }
+
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
     auto const at = row_count.divide(i);
     if (is_null(at.remainder)) return {};
