@@ -154,16 +154,21 @@ struct Compress {
   template <class Team>
   STEPPE_PORTABLE int pack(Team team, int64_t first, int64_t base, int64_t window_end,
                            Scratch& scratch) const {
-    auto const fits = [&](int64_t end) { return end - base <= team_points; };
+    constexpr int round = tuned(512, 40);
     int64_t const* const starts = segments.starts + first;
     int const most = static_cast<int>(lesser<int64_t>(segments.count - first, team_points));
-    int const count = last_where(most + 1, [&](int n) {
-      return fits(exec::load(starts + n)) && exec::load(starts + n - 1) + first + n <= window_end;
-    });
-    team.for_each(count + 1, [&](int s) {
-      scratch.sorter.bounds[s] = static_cast<uint16_t>(exec::load(starts + s) - base);
-    });
-    team.single([&] { scratch.crowded_count = 0; });
+    int count = 0;
+    for (int tried = 0; count == tried && tried < most; tried += round) {
+      int fitting = 0;
+      team.for_each(lesser(most - tried, round), [&](int i) {
+        int const s = tried + i;
+        int64_t const end = exec::load(starts + s + 1) - base;
+        fitting += (exec::load(starts + s) + first + s < window_end) & (end <= team_points);
+        scratch.sorter.bounds[s + 1] = static_cast<uint16_t>(end);
+      });
+      count += team.sum(fitting);
+    }
+    team.single([&] { scratch.crowded_count = scratch.sorter.bounds[0] = 0; });
     team.sync();
     return count;
   }
