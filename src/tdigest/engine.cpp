@@ -87,7 +87,13 @@ struct MeasureDigests {
 /// Gives each centroid the group of its row, checks it, and gathers the extremes of the groups.
 struct LabelCentroids {
   static constexpr exec::Shape shape{};
-  struct Scratch {};
+  static constexpr int tile_centroids = tuned(4096, 96);
+  struct Scratch {
+    /// A bit for each centroid that is the first of its row, from the top of a word down.
+    uint32_t are_first[tile_centroids / 32];
+    /// Only of those, and of the first of each word.
+    uint32_t groups[tile_centroids];
+  };
 
   Digests digests;
   Digests::Range range;
@@ -97,35 +103,70 @@ struct LabelCentroids {
   Verdicts::InKernel verdicts;
 
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
-    int64_t const first = range.begin + tile * tile_rows;
-    int const count = count_in(tile, range.size());
-    auto const row_of = [&](int64_t centroid, int64_t from, int64_t rows) {
-      return from +
-             last_where(rows, [&](int64_t n) { return digests.offset(from + n) <= centroid; });
-    };
-    int64_t const first_row = row_of(first, 0, digests.row_count);
-    int64_t const last_row = row_of(first + count - 1, 0, digests.row_count);
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
+    int64_t const first = range.begin + tile * tile_centroids;
+    Digests::Range const mine{first, lesser(first + tile_centroids, range.end)};
+    team.for_each(tile_centroids / 32, [&](int word) { scratch.are_first[word] = 0; });
+    team.sync();
     int64_t verdict = 0;
-    int64_t row = first_row;
-    team.for_each(count, [&](int i) {
-      int64_t const centroid = first + i;
-      if (digests.offset(row + 1) <= centroid) {
-        ++row;
-        if (digests.offset(row + 1) <= centroid) row = row_of(centroid, row, last_row + 1 - row);
-      }
-      uint32_t const group = !digests.counts(row)      ? no_segment
-                             : group_of_row == nullptr ? 0
-                                                       : exec::load(group_of_row + row);
-      if (labels != nullptr) labels[centroid - range.begin] = group;
-      if (group == no_segment) return;
-      bool const is_first = centroid == digests.offset(row);
-      verdict = greater(verdict, digests.judge(row, centroid, is_first));
-      if (is_first) extremes.of(group).lower(lesser(digests.min[row], digests.means[centroid]));
-      if (centroid + 1 < digests.offset(row + 1)) return;
-      extremes.of(group).raise(greater(digests.max[row], digests.means[centroid]));
-    });
+    for (int64_t row = row_of(first); row < digests.row_count && digests.offset(row) < mine.end;
+         row += shape.lanes) {
+      team.for_each(static_cast<int>(lesser<int64_t>(digests.row_count - row, shape.lanes)),
+                    [&](int i) { verdict = greater(verdict, take_row(row + i, mine, scratch)); });
+    }
+    team.sync();
+
+    struct Fetched {
+      double before;
+      double mean;
+      double weight;
+    };
+    team.template for_each<4>(
+        static_cast<int>(mine.size()),
+        [&](int i) {
+          return Fetched{exec::load(digests.means.values + greater(first + i - 1, range.begin)),
+                         exec::load(digests.means.values + first + i),
+                         exec::load(digests.weights.values + first + i)};
+        },
+        [&](int i, Fetched it) {
+          uint32_t const back = scratch.are_first[i / 32] >> (31 - i % 32);
+          uint32_t const group = scratch.groups[i - (back == 0 ? i % 32 : exec::lowest_one(back))];
+          if (labels != nullptr) labels[first - range.begin + i] = group;
+          bool const is_first = (back & 1) != 0;
+          Fault const fault =
+              digests.fault(first + i, is_first ? it.mean : it.before, it.mean, it.weight);
+          if (group != no_segment && fault != Fault::none) {
+            verdict = greater(verdict, digests.verdict(row_of(first + i), fault));
+          }
+        });
     verdicts.hand_in(team, tile, verdict);
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t row_of(int64_t centroid) const {
+    return last_where(digests.row_count,
+                      [&](int64_t row) { return digests.offset(row) <= centroid; });
+  }
+
+  /// Marks the row's centroids in the `tile`. If it starts there, also takes in its extremes, and
+  /// returns the verdict on them.
+  STEPPE_PORTABLE int64_t take_row(int64_t row, Digests::Range tile, Scratch& scratch) const {
+    Digests::Range const all{digests.offset(row), digests.offset(row + 1)};
+    if (all.size() == 0 || all.begin >= tile.end) return 0;
+    uint32_t const group = !digests.counts(row)      ? no_segment
+                           : group_of_row == nullptr ? 0
+                                                     : exec::load(group_of_row + row);
+    auto const begin = static_cast<int>(greater(all.begin, tile.begin) - tile.begin);
+    auto const end = static_cast<int>(lesser(all.end, tile.end) - tile.begin);
+    for (int i = begin; i < end; i = (i | 31) + 1) scratch.groups[i] = group;
+    if (all.begin < tile.begin) return 0;
+    exec::atomic_add<exec::InScratch>(scratch.are_first + begin / 32, 1U << (31 - begin % 32));
+    if (group == no_segment) return 0;
+    double const low = digests.low(row, all);
+    double const high = digests.high(row, all);
+    int64_t const verdict = digests.judge_extremes(row);
+    extremes.of(group).lower(low);
+    extremes.of(group).raise(high);
+    return verdict;
   }
 };
 
@@ -249,7 +290,7 @@ Column Merge::run(Grouping const& groups, Scale scale) {
   Draft const draft = draft_around(extremes, groups.count);
   bool const must_move = groups.of_row || total < range.size();
   Buffer labels = must_move ? call_.allocate(4 * range.size()) : Buffer{};
-  int64_t const tiles = divide_up(range.size(), tile_rows);
+  int64_t const tiles = divide_up(range.size(), LabelCentroids::tile_centroids);
   Verdicts verdicts(call_, tiles);
   exec::launch(call_, {tiles, 20 * range.size()},
                LabelCentroids{digests_, range, groups.of_row.data<uint32_t>(),

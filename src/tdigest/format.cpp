@@ -20,11 +20,11 @@ Column struct_of(std::vector<Field> fields, std::vector<Column> children) {
                             .children = std::move(children)});
 }
 
-Digests::Doubles field_of(Column const& parent, int field, Bitmap outer_validity) {
+Digests::Doubles field_of(Column const& parent, int field) {
   Column const& child = parent.data().children[field];
   int64_t const skipped = parent.data().row_offset;
   return {static_cast<double const*>(Integers::values_of(child).data) + skipped,
-          Bitmap::validity_of(child, skipped), outer_validity};
+          Bitmap::validity_of(child, skipped)};
 }
 
 }  // namespace
@@ -63,15 +63,23 @@ Digests Digests::of(Column const& column, Bitmap present) {
   int64_t const skipped = column.data().row_offset;
   Column const& lists = column.data().children[0];
   Column const& centroids = lists.data().children[0];
-  return {column.row_count(),
-          Integers::offsets_of(lists, skipped),
-          Bitmap::validity_of(column),
-          Bitmap::validity_of(lists, skipped),
-          present,
-          field_of(centroids, 0, Bitmap::validity_of(centroids)),
-          field_of(centroids, 1, {}),
-          field_of(column, 1, {}),
-          field_of(column, 2, {})};
+  Digests digests{column.row_count(),
+                  Integers::offsets_of(lists, skipped),
+                  Bitmap::validity_of(column),
+                  Bitmap::validity_of(lists, skipped),
+                  present,
+                  Bitmap::validity_of(centroids),
+                  field_of(centroids, 0),
+                  field_of(centroids, 1),
+                  field_of(column, 1),
+                  field_of(column, 2)};
+  for (Bitmap const bitmap :
+       {digests.validity, digests.list_validity, present, digests.centroid_validity,
+        digests.means.validity, digests.weights.validity, digests.min.validity,
+        digests.max.validity}) {
+    digests.has_nulls |= bitmap.bytes != nullptr;
+  }
+  return digests;
 }
 
 void Verdicts::enforce(Digests const& digests, std::string_view owner) {

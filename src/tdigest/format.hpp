@@ -34,18 +34,9 @@ struct Digests {
     [[nodiscard]] STEPPE_PORTABLE int64_t size() const { return end - begin; }
   };
 
-  /// One of the fields, with the validity of the struct around it.
   struct Doubles {
     double const* values;
     Bitmap validity;
-    Bitmap outer_validity;
-
-    /// A null reads as NaN.
-    STEPPE_PORTABLE double operator[](int64_t i) const {
-      double const value = exec::load(values + i);
-      if (validity.bytes == nullptr && outer_validity.bytes == nullptr) return value;
-      return validity[i] && outer_validity[i] ? value : std::numeric_limits<double>::quiet_NaN();
-    }
   };
 
   int64_t row_count;
@@ -53,10 +44,13 @@ struct Digests {
   Bitmap validity;
   Bitmap list_validity;
   Bitmap present;
+  Bitmap centroid_validity;
   Doubles means;
   Doubles weights;
   Doubles min;
   Doubles max;
+  /// Whether there is any bitmap at all. Most digests have none.
+  bool has_nulls = false;
 
   /// Only the `present` rows of `column` count, and the others read as empty.
   static Digests of(Column const& column, Bitmap present);
@@ -67,7 +61,7 @@ struct Digests {
   }
 
   [[nodiscard]] STEPPE_PORTABLE bool counts(int64_t row) const {
-    return validity[row] && list_validity[row] && present[row];
+    return !has_nulls || (validity[row] && list_validity[row] && present[row]);
   }
 
   [[nodiscard]] STEPPE_PORTABLE Range centroids(int64_t row) const {
@@ -75,17 +69,37 @@ struct Digests {
     return counts(row) ? range : Range{};
   }
 
-  /// 0 if a centroid of `row` is sound. Of several verdicts, the greatest is of the first row.
-  [[nodiscard]] STEPPE_PORTABLE int64_t judge(int64_t row, int64_t centroid, bool is_first) const {
-    double const mean = means[centroid];
-    double const weight = weights[centroid];
-    double const before = means[is_first ? centroid : centroid - 1];
-    Fault const fault = mean != mean                             ? Fault::bad_mean
-                        : mean < before                          ? Fault::unsorted
-                        : !(weight > 0 && weight <= most_weight) ? Fault::bad_weight
-                        : is_first && !(min[row] <= max[row])    ? Fault::bad_extremes
-                                                                 : Fault::none;
+  /// The extremes of a row with these centroids, at least one. A mean may lie beyond those stated.
+  [[nodiscard]] STEPPE_PORTABLE double low(int64_t row, Range all) const {
+    return lesser(exec::load(min.values + row), exec::load(means.values + all.begin));
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE double high(int64_t row, Range all) const {
+    return greater(exec::load(max.values + row), exec::load(means.values + all.end - 1));
+  }
+
+  /// Of a centroid, given what was loaded for it. The first of a row is its own `mean_before`.
+  [[nodiscard]] STEPPE_PORTABLE Fault fault(int64_t centroid, double mean_before, double mean,
+                                            double weight) const {
+    bool const has_mean =
+        mean == mean && (!has_nulls || (means.validity[centroid] && centroid_validity[centroid]));
+    bool const has_weight =
+        weight > 0 && weight <= most_weight && (!has_nulls || weights.validity[centroid]);
+    return !has_mean            ? Fault::bad_mean
+           : mean < mean_before ? Fault::unsorted
+           : !has_weight        ? Fault::bad_weight
+                                : Fault::none;
+  }
+
+  /// 0 for no fault. Of several verdicts, the greatest is of the first row.
+  [[nodiscard]] STEPPE_PORTABLE int64_t verdict(int64_t row, Fault fault) const {
     return fault == Fault::none ? 0 : (row_count - row) * 8 + static_cast<int>(fault);
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int64_t judge_extremes(int64_t row) const {
+    bool const are_sound = exec::load(min.values + row) <= exec::load(max.values + row) &&
+                           (!has_nulls || (min.validity[row] && max.validity[row]));
+    return verdict(row, are_sound ? Fault::none : Fault::bad_extremes);
   }
 };
 

@@ -146,14 +146,19 @@ struct Answer : Reading {
       return Digests::Range{all.begin + chunk * length,
                             lesser(all.begin + (chunk + 1) * length, all.end)};
     };
+    Fault worst = Fault::none;
     team.for_each(chunks, [&](int chunk) {
       double sum = 0;
       for (int64_t i = chunk_at(chunk).begin; i < chunk_at(chunk).end; ++i) {
-        verdict = greater(verdict, digests.judge(row, i, i == all.begin));
-        sum += exec::load(digests.weights.values + i);
+        Centroid const it = at(i);
+        Fault const fault =
+            digests.fault(i, at(greater(i - 1, all.begin)).mean, it.mean, it.weight);
+        worst = greater(worst, fault);
+        sum += it.weight;
       }
       through[chunk] = sum;
     });
+    verdict = greater(verdict, greater(digests.verdict(row, worst), digests.judge_extremes(row)));
     team.sync();
     if (chunks > 1) exec::running_sums(team, through, chunks);
 
@@ -179,15 +184,13 @@ struct Answer : Reading {
   /// `rank` counts from the start of centroid `i`.
   [[nodiscard]] STEPPE_PORTABLE double value_at(int64_t row, Digests::Range all, int64_t i,
                                                 double percentile, double rank) const {
-    auto const min = [&] { return lesser(digests.min[row], at(all.begin).mean); };
-    auto const max = [&] { return greater(digests.max[row], at(all.end - 1).mean); };
-    if (percentile == 0) return min();
-    if (percentile == 1) return max();
+    if (percentile == 0) return digests.low(row, all);
+    if (percentile == 1) return digests.high(row, all);
     Centroid const here = at(i);
     if (here.weight <= 1) return here.mean;
-    return interpolate(i == all.begin ? Centroid{min(), 0} : at(i - 1), here,
-                       i + 1 == all.end ? Centroid{max(), 0} : at(i + 1), rank - here.weight / 2,
-                       all.size());
+    return interpolate(i == all.begin ? Centroid{digests.low(row, all), 0} : at(i - 1), here,
+                       i + 1 == all.end ? Centroid{digests.high(row, all), 0} : at(i + 1),
+                       rank - here.weight / 2, all.size());
   }
 };
 
