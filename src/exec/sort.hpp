@@ -42,7 +42,7 @@ class SegmentSort {
   /// The caller's own between sorts.
   double spare[Capacity];
 
-  /// Sorts `keys`, which like `bounds` are visible to the whole team. Ends with a `sync`.
+  /// Sorts `keys`. `bounds` must be visible to the whole team already. Ends with a `sync`.
   template <class Team>
   STEPPE_PORTABLE void sort(Team team, int segment_count) {
     int const count = bounds[segment_count];
@@ -139,6 +139,7 @@ class SegmentSort {
       runs_[i] = 0;
     });
     team.for_each(most_long_runs, [&](int number) { is_mixed_[number] = 0; });
+    team.single([&] { has_long_runs_ = 0; });
     team.sync();
   }
 
@@ -185,14 +186,12 @@ class SegmentSort {
     });
     team.single([&] { runs_[count] = count; });
     team.sync();
-    uint32_t longest = 0;
-    team.template scan<3>(
+    team.template scan<7>(
         count, [&](int run) { return runs_[run]; }, [](int, uint32_t size) { return size; },
         [&](int run, uint32_t size, uint32_t before) {
           runs_[run] = before;
-          longest = greater(longest, size);
+          if (size > short_run) atomic_max<InScratch>(&has_long_runs_, 1, 0U);
         });
-    longest = team.reduce(longest, Max{});
     team.sync();
     team.for_each(count, [&](int i) {
       Tag const tag = tags_[i];
@@ -201,7 +200,7 @@ class SegmentSort {
       moved_tags_[place] = {tag.run, static_cast<uint16_t>(i)};
     });
     team.sync();
-    if (longest <= short_run) return 0;
+    if (has_long_runs_ == 0) return 0;
 
     int longest_mixed = 0;
     team.for_each(count, [&](int i) {
@@ -266,6 +265,7 @@ class SegmentSort {
   Tag moved_tags_[Capacity];
   /// The size of each run, and then where it starts.
   uint32_t runs_[Capacity + 1];
+  uint32_t has_long_runs_;
   uint32_t is_mixed_[most_long_runs];
   uint16_t segments_[Capacity];
 };

@@ -28,7 +28,7 @@ struct TallyBuckets : Splits {
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
     int64_t const end = lesser((number + 1) * tiles_per_team, tile_count);
     for (int64_t tile = number * tiles_per_team; tile < end;) {
-      int64_t const split = tiles[tile].owner;
+      int64_t const split = tiles[tile].split;
       int64_t const pause = lesser(end, exec::load(first_tiles + split + 1));
       tally_stretch(team, split, tile, pause, scratch);
       tile = pause;
@@ -80,7 +80,7 @@ struct TallyBuckets : Splits {
         double const value = exec::to_double(values[k]);
         if (rows.has(k)) {
           my_labels[rows.row(k) - begin] =
-              value == value ? static_cast<uint32_t>(first_bucket + found[k]) : no_segment;
+              value == value ? static_cast<uint32_t>(found[k]) : no_segment;
         }
         if (rows.has(k) && value == value) {
           int const replica = found[k] * replicas + (rows.lane & (replicas - 1));

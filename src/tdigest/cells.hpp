@@ -74,8 +74,20 @@ struct Extremes {
 
   STEPPE_PORTABLE void set_low(double value) const { *low_word = ~word_of(value); }
   STEPPE_PORTABLE void set_high(double value) const { *high_word = word_of(value); }
-  STEPPE_PORTABLE void lower(double value) const { exec::atomic_max(low_word, ~word_of(value)); }
-  STEPPE_PORTABLE void raise(double value) const { exec::atomic_max(high_word, word_of(value)); }
+  STEPPE_PORTABLE void lower(double value) const {
+    exec::atomic_max(low_word, ~word_of(value), uint64_t{0});
+  }
+  STEPPE_PORTABLE void raise(double value) const {
+    exec::atomic_max(high_word, word_of(value), uint64_t{0});
+  }
+
+  /// For words that many may contend for: it waits for a look at them first.
+  STEPPE_PORTABLE void widen(double low, double high) const {
+    uint64_t const seen_high = exec::peek(high_word);
+    exec::atomic_max(low_word, ~word_of(low));
+    exec::atomic_max(high_word, word_of(high), seen_high);
+  }
+
   [[nodiscard]] STEPPE_PORTABLE double low() const { return value_of(~*low_word); }
   [[nodiscard]] STEPPE_PORTABLE double high() const { return value_of(*high_word); }
 

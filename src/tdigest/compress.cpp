@@ -2,6 +2,7 @@
 
 #include "exec/launch.hpp"
 #include "exec/running_sums.hpp"
+#include "exec/search.hpp"
 
 namespace steppe::digest {
 namespace {
@@ -136,16 +137,17 @@ struct Compress {
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
     int64_t const window_end = (number + 1) * window;
-    int64_t first = last_where(segments.count + 1, [&](int64_t n) {
+    int64_t first = exec::search_together(team, segments.count + 1, [&](int64_t n) {
       return exec::load(segments.starts + n - 1) + n - 1 < number * window;
     });
-    while (first < segments.count) {
-      int64_t const base = exec::load(segments.starts + first);
-      if (base + first >= window_end) return;
+    int64_t base = exec::load(segments.starts + first);
+    while (first < segments.count && base + first < window_end) {
       int const count = pack(team, first, base, window_end, scratch);
-      if (scratch.sorter.bounds[count] > 0) run(team, first, count, base, scratch);
+      int const size = scratch.sorter.bounds[count];
+      if (size > 0) run(team, first, count, base, scratch);
       team.sync();
       first += greater(count, 1);
+      base = count > 0 ? base + size : exec::load(segments.starts + first);
     }
   }
 
@@ -193,13 +195,11 @@ struct Compress {
       scratch.crowded[exec::atomic_add<exec::InScratch>(&scratch.crowded_count, 1)] =
           static_cast<uint16_t>(s);
     });
-    team.sync();
     sorter.sort(team, count);
     if (is_weighted) {
       sorter.carry(team, size, [&](int i) { return exec::load_once(points.weights + base + i); });
-    } else {
-      team.for_each(count, [&](int s) { note_extremes(first + s, s, sorter); });
     }
+    team.for_each(count, [&](int s) { note_extremes(first + s, s, sorter); });
     auto const crowded_count = static_cast<int>(scratch.crowded_count);
     if (crowded_count < count) keep_points(team, first, size, sorter);
     if (crowded_count > 0) cluster_points(team, first, crowded_count, scratch);
@@ -216,12 +216,15 @@ struct Compress {
     if (keys[size - 1] == exec::nan_key) {
       size = last_where(size, [&](int i) { return keys[i] != exec::nan_key; }) + 1;
     }
-    if (pieces == nullptr) {
-      slots.extremes.of(segment).set_low(from_sort_key(keys[0]));
-      slots.extremes.of(segment).set_high(from_sort_key(keys[size - 1]));
-    } else {
-      slots.extremes.of(pieces[segment].group).lower(from_sort_key(keys[0]));
-      slots.extremes.of(pieces[segment].group).raise(from_sort_key(keys[size - 1]));
+    Piece const* const piece = pieces == nullptr ? nullptr : pieces + segment;
+    Extremes const extremes = slots.extremes.of(piece == nullptr ? segment : piece->group);
+    if (piece == nullptr && points.weights == nullptr) {
+      extremes.set_low(from_sort_key(keys[0]));
+      extremes.set_high(from_sort_key(keys[size - 1]));
+    } else if (piece == nullptr || piece->first_cell == 1 ||
+               piece->last_cell == scale.last_finite_cell()) {
+      extremes.lower(from_sort_key(keys[0]));
+      extremes.raise(from_sort_key(keys[size - 1]));
     }
   }
 

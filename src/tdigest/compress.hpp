@@ -9,7 +9,7 @@ namespace steppe::digest {
 struct Slots {
   double* means;
   double* weights;
-  /// Of each group. Weighted points are centroids, which cannot tell them, and leave them alone.
+  /// Of each group. For weighted points they are widened, and otherwise set.
   Extremes extremes;
 };
 

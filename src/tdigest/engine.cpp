@@ -4,6 +4,7 @@
 #include "exec/batch.hpp"
 #include "exec/clear.hpp"
 #include "exec/launch.hpp"
+#include "exec/search.hpp"
 #include "tdigest/assemble.hpp"
 #include "tdigest/split.hpp"
 
@@ -87,16 +88,17 @@ struct MeasureDigests {
 /// Gives each centroid the group of its row, checks it, and gathers the extremes of the groups.
 struct LabelCentroids {
   static constexpr exec::Shape shape{};
-  static constexpr int tile_centroids = tuned(4096, 96);
+  static constexpr int most_centroids = tuned(4096, 96);
   struct Scratch {
     /// A bit for each centroid that is the first of its row, from the top of a word down.
-    uint32_t are_first[tile_centroids / 32];
+    uint32_t are_first[most_centroids / 32];
     /// Only of those, and of the first of each word.
-    uint32_t groups[tile_centroids];
+    uint32_t groups[most_centroids];
   };
 
   Digests digests;
   Digests::Range range;
+  int32_t tile_centroids;        ///< a multiple of 32
   uint32_t const* group_of_row;  ///< null for one group
   uint32_t* labels;              ///< null if they are not needed
   Extremes extremes;
@@ -109,7 +111,9 @@ struct LabelCentroids {
     team.for_each(tile_centroids / 32, [&](int word) { scratch.are_first[word] = 0; });
     team.sync();
     int64_t verdict = 0;
-    for (int64_t row = row_of(first); row < digests.row_count && digests.offset(row) < mine.end;
+    int64_t const first_row = exec::search_together(
+        team, digests.row_count, [&](int64_t row) { return digests.offset(row) <= first; });
+    for (int64_t row = first_row; row < digests.row_count && digests.offset(row) < mine.end;
          row += shape.lanes) {
       team.for_each(static_cast<int>(lesser<int64_t>(digests.row_count - row, shape.lanes)),
                     [&](int i) { verdict = greater(verdict, take_row(row + i, mine, scratch)); });
@@ -161,12 +165,14 @@ struct LabelCentroids {
     if (all.begin < tile.begin) return 0;
     exec::atomic_add<exec::InScratch>(scratch.are_first + begin / 32, 1U << (31 - begin % 32));
     if (group == no_segment) return 0;
+    // Those of the means are found when they are sorted, and in a small digest they are the same.
     double const low = digests.low(row, all);
     double const high = digests.high(row, all);
-    int64_t const verdict = digests.judge_extremes(row);
-    extremes.of(group).lower(low);
-    extremes.of(group).raise(high);
-    return verdict;
+    if (low < exec::load(digests.means.values + all.begin) ||
+        high > exec::load(digests.means.values + all.end - 1)) {
+      extremes.of(group).widen(low, high);
+    }
+    return digests.judge_extremes(row);
   }
 };
 
@@ -290,10 +296,13 @@ Column Merge::run(Grouping const& groups, Scale scale) {
   Draft const draft = draft_around(extremes, groups.count);
   bool const must_move = groups.of_row || total < range.size();
   Buffer labels = must_move ? call_.allocate(4 * range.size()) : Buffer{};
-  int64_t const tiles = divide_up(range.size(), LabelCentroids::tile_centroids);
+  auto const tile_centroids = static_cast<int32_t>(
+      clamped<int64_t>(round_up(range.size() / (exec::saturating_tiles / 4), 32), 32,
+                       LabelCentroids::most_centroids));
+  int64_t const tiles = divide_up(range.size(), tile_centroids);
   Verdicts verdicts(call_, tiles);
   exec::launch(call_, {tiles, 20 * range.size()},
-               LabelCentroids{digests_, range, groups.of_row.data<uint32_t>(),
+               LabelCentroids{digests_, range, tile_centroids, groups.of_row.data<uint32_t>(),
                               exec::writable<uint32_t>(labels), draft.slots().extremes,
                               verdicts.in_kernel()});
   OwnedSegments const segments = lay_out(call_, groups, total, scale);
@@ -303,7 +312,8 @@ Column Merge::run(Grouping const& groups, Scale scale) {
       {digests_.means.values + range.begin, digests_.weights.values + range.begin, range.size()}};
   if (must_move) {
     bool const come_in_runs = total >= 8 * digests_.row_count;
-    points = scatter(call_, points, {labels.data<uint32_t>(), nullptr, 0, come_in_runs}, segments);
+    points = scatter(call_, points,
+                     {.segments = labels.data<uint32_t>(), .come_in_runs = come_in_runs}, segments);
     labels = {};
   }
   return digest_groups(call_, std::move(points), segments, scale, draft);

@@ -10,7 +10,7 @@ enum Measure : uint8_t { points, slots, large_segments, measure_count };
 
 struct Sizes {
   static constexpr exec::Shape shape{.resident_teams = 6};
-  static constexpr int tile_segments = tuned(2048, 70);
+  static constexpr int tile_segments = tuned(1024, 70);
   struct Scratch {};
 
   int64_t const* sizes;
@@ -46,7 +46,7 @@ struct SumSizes : Sizes {
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& /*scratch*/) const {
     Job const mine = job(number);
     int64_t sum = 0;
-    team.template for_each<8>(
+    team.template for_each<4>(
         mine.count, [&](int i) { return exec::load(sizes + mine.first + i); },
         [&](int, int64_t size) { sum += amount(mine.measure, size); });
     mine.series.publish(team, mine.tile, team.sum(sum));
@@ -66,7 +66,6 @@ struct PlaceSegments : Sizes {
     int64_t const end = mine.series.start(mine.tile + 1);
     int64_t* const to = mine.measure == points ? starts : slot_starts;
     if (mine.measure == large_segments) {
-      team.for_each(mine.count, [&](int i) { cursors[mine.first + i] = 0; });
       if (base == end) return;
     } else if (mine.tile == tile_count - 1) {
       team.single([&] { to[count] = end; });
@@ -77,6 +76,7 @@ struct PlaceSegments : Sizes {
         [&](int i, int64_t size, int64_t before) {
           if (mine.measure != large_segments) {
             to[mine.first + i] = base + before;
+            if (mine.measure == points) cursors[mine.first + i] = base + before;
           } else if (size > team_points) {
             large[base + before] = mine.first + i;
           }

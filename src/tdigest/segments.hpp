@@ -39,7 +39,7 @@ struct Segments {
   int64_t const* starts;       ///< and then the end
   int64_t const* slot_starts;  ///< likewise
   int64_t const* large;
-  uint64_t* cursors;  ///< zero, for one `scatter`
+  uint64_t* cursors;  ///< a copy of `starts`, which one `scatter` uses up
 
   [[nodiscard]] STEPPE_PORTABLE int64_t size(int64_t segment) const {
     return exec::load(starts + segment + 1) - exec::load(starts + segment);
@@ -53,21 +53,24 @@ struct OwnedSegments : Segments {
 /// Places `count` segments of these sizes, at least one, end to end. Two launches and a wait.
 OwnedSegments lay_out(exec::Call const& call, int64_t const* sizes, int64_t count, Scale scale);
 
-/// At most `tile_points` points, which go to `bins` consecutive segments.
+/// At most `tile_points` points, which go to `bins` consecutive segments: a power of two.
 struct Tile {
   int64_t first;
   int32_t count;
-  int32_t bins;   ///< a power of two
-  int64_t owner;  ///< for whoever made the tile
+  int32_t bins;
+  int64_t first_segment = 0;
+  int64_t split = 0;  ///< see buckets.hpp
 };
 
 /// The segment of each point.
 struct Labels {
   uint32_t const* segments;
-  /// If given, only the points of these tiles take part, and tile t has its labels from
-  /// t × `tile_points` on. Those for an empty segment are dropped.
+  /// If given, only the points of these tiles take part, and only for segments that `are_wanted`.
+  /// Tile t has its labels from t × `tile_points` on, and they count from its first segment.
   Tile const* tiles = nullptr;
   int64_t tile_count = 0;
+  int64_t most_tile_bins = 0;
+  bool const* are_wanted = nullptr;
   /// Whether neighbours mostly share a label.
   bool come_in_runs = false;
 };

@@ -22,6 +22,7 @@ struct PlanSplits {
 
   Segments segments;
   int64_t* firsts;
+  /// And then the most buckets of a split.
   int64_t* totals;
 
   STEPPE_PORTABLE static int64_t bucket_count(int64_t size) {
@@ -36,6 +37,7 @@ struct PlanSplits {
   STEPPE_PORTABLE void operator()(Team team, int64_t measure, Scratch& /*scratch*/) const {
     int64_t* const mine = firsts + measure * (segments.large_count + 1);
     int64_t const* const starts = measure == cells ? segments.slot_starts : segments.starts;
+    int64_t most = 0;
     int64_t const total = team.template scan<4>(
         static_cast<int>(segments.large_count), [&](int split) { return segments.large[split]; },
         [&](int, int64_t segment) {
@@ -45,9 +47,15 @@ struct PlanSplits {
                                     : size;
         },
         [&](int split, int64_t, int64_t before) { mine[split] = before; });
+    if (measure == buckets) {
+      team.for_each(static_cast<int>(segments.large_count),
+                    [&](int split) { most = greater(most, segments.size(segments.large[split])); });
+      most = bucket_count(team.reduce(most, exec::Max{}));
+    }
     team.single([&] {
       mine[segments.large_count] = total;
       exec::post(totals + measure, total);
+      if (measure == buckets) exec::post(totals + measure_count, most);
     });
   }
 };
@@ -111,7 +119,7 @@ struct ChooseSplitters : Splits {
     team.for_each(static_cast<int>(divide_up(size, +tile_points)), [&](int i) {
       int64_t const skipped = int64_t{i} * tile_points;
       auto const count = static_cast<int32_t>(lesser<int64_t>(size - skipped, tile_points));
-      my_tiles[i] = {first + skipped, count, buckets, split};
+      my_tiles[i] = {first + skipped, count, buckets, first_bucket, split};
     });
   }
 
@@ -143,6 +151,7 @@ struct SettleBuckets : Splits {
   bool are_groups;
   Scale scale;
   int64_t* sizes;
+  bool* go_on;
   Piece* pieces;
 
   template <class Team>
@@ -176,6 +185,7 @@ struct SettleBuckets : Splits {
         piece.weight_before += scratch.through[bucket - 1];
       }
       sizes[first + bucket] = static_cast<int64_t>(tally.count);
+      go_on[first + bucket] = true;
       pieces[first + bucket] = piece;
       if (!has_sums || tally.count == 0 || piece.first_cell != piece.last_cell) return;
       // The first and the last points are in the outer buckets, or in those beside empty ones.
@@ -192,6 +202,7 @@ struct SettleBuckets : Splits {
       }
       whole.cells[piece.first_cell].add(cluster);
       sizes[first + bucket] = 0;
+      go_on[first + bucket] = false;
     });
   }
 };
@@ -232,13 +243,14 @@ class Plan {
   Plan(exec::Call const& call, Segments const& segments)
       : stride_(segments.large_count + 1),
         firsts_(call.allocate(8 * PlanSplits::measure_count * stride_)) {
-    exec::Mailbox totals(call, PlanSplits::measure_count);
+    exec::Mailbox totals(call, std::ssize(totals_));
     exec::launch(call, {PlanSplits::measure_count, 96 * stride_},
                  PlanSplits{segments, exec::writable<int64_t>(firsts_), totals.words()});
-    totals.wait_for(PlanSplits::measure_count);
+    totals.wait_for(std::ssize(totals_));
     std::copy_n(totals.words(), totals_.size(), totals_.begin());
   }
 
+  [[nodiscard]] int64_t most_buckets() const { return totals_.back(); }
   [[nodiscard]] int64_t total(PlanSplits::Measure measure) const { return totals_.at(measure); }
   [[nodiscard]] int64_t const* firsts(PlanSplits::Measure measure) const {
     return firsts_.data<int64_t>() + measure * stride_;
@@ -247,7 +259,7 @@ class Plan {
  private:
   int64_t stride_;
   Buffer firsts_;
-  std::array<int64_t, PlanSplits::measure_count> totals_{};
+  std::array<int64_t, PlanSplits::measure_count + 1> totals_{};
 };
 
 /// Segments with their points.
@@ -265,7 +277,7 @@ Level split(exec::Call const& call, Level const& level, Plan const& plan, Shared
   int64_t const tiles = plan.total(PlanSplits::tiles);
   std::vector<Buffer> const scratch = call.allocate_all(
       std::array{count * int64_t{sizeof(Piece)}, buckets * 8, buckets * int64_t{sizeof(Tally)},
-                 tiles * int64_t{sizeof(Tile)}, tiles * tile_points * 4, buckets * 8});
+                 tiles * int64_t{sizeof(Tile)}, tiles * tile_points * 4, buckets * 8, buckets});
   Splits const splits{level.points,
                       level.segments,
                       plan.firsts(PlanSplits::buckets),
@@ -276,6 +288,7 @@ Level split(exec::Call const& call, Level const& level, Plan const& plan, Shared
                       exec::writable<Tile>(scratch[3]),
                       exec::writable<uint32_t>(scratch[4])};
   auto* const sizes = exec::writable<int64_t>(scratch[5]);
+  auto* const go_on = exec::writable<bool>(scratch[6]);
   exec::Grid const grid{count, 256 * buckets};
   exec::launch(call, grid,
                ChooseSplitters{splits, level.pieces.data<Piece>(), shared, scale, slots,
@@ -284,9 +297,10 @@ Level split(exec::Call const& call, Level const& level, Plan const& plan, Shared
   Buffer pieces = call.allocate(buckets * int64_t{sizeof(Piece)});
   exec::launch(
       call, grid,
-      SettleBuckets{splits, level.depth == 0, scale, sizes, exec::writable<Piece>(pieces)});
+      SettleBuckets{splits, level.depth == 0, scale, sizes, go_on, exec::writable<Piece>(pieces)});
   OwnedSegments segments = lay_out(call, sizes, buckets, scale);
-  return {scatter(call, level.points, {splits.labels, splits.tiles, tiles}, segments),
+  return {scatter(call, level.points,
+                  {splits.labels, splits.tiles, tiles, plan.most_buckets(), go_on}, segments),
           std::move(segments), std::move(pieces), level.depth + 1};
 }
 
