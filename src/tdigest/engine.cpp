@@ -89,6 +89,9 @@ struct MeasureDigests {
 struct LabelCentroids {
   static constexpr exec::Shape shape{};
   static constexpr int most_centroids = tuned(4096, 96);
+  /// A verdict. Without it the digests hold nothing but plain values, as small ones do, and their
+  /// weights need not move.
+  static constexpr int64_t is_compressed = 1;
   struct Scratch {
     /// A bit for each centroid that is the first of its row, from the top of a word down.
     uint32_t are_first[most_centroids / 32];
@@ -139,9 +142,10 @@ struct LabelCentroids {
           bool const is_first = (back & 1) != 0;
           Fault const fault =
               digests.fault(first + i, is_first ? it.mean : it.before, it.mean, it.weight);
-          if (group != no_segment && fault != Fault::none) {
-            verdict = greater(verdict, digests.verdict(row_of(first + i), fault));
-          }
+          if (group == no_segment) return;
+          if (it.weight != 1) verdict = greater(verdict, +is_compressed);
+          if (fault == Fault::none) return;
+          verdict = greater(verdict, digests.verdict(row_of(first + i), fault));
         });
     verdicts.hand_in(team, tile, verdict);
   }
@@ -171,6 +175,7 @@ struct LabelCentroids {
     if (low < exec::load(digests.means.values + all.begin) ||
         high > exec::load(digests.means.values + all.end - 1)) {
       extremes.of(group).widen(low, high);
+      return greater(digests.judge_extremes(row), +is_compressed);
     }
     return digests.judge_extremes(row);
   }
@@ -306,10 +311,10 @@ Column Merge::run(Grouping const& groups, Scale scale) {
                               exec::writable<uint32_t>(labels), draft.slots().extremes,
                               verdicts.in_kernel()});
   OwnedSegments const segments = lay_out(call_, groups, total, scale);
-  verdicts.enforce(digests_, owner_);
+  bool const has_weights = verdicts.enforce(digests_, owner_) == LabelCentroids::is_compressed;
 
-  OwnedPoints points{
-      {digests_.means.values + range.begin, digests_.weights.values + range.begin, range.size()}};
+  OwnedPoints points{{digests_.means.values + range.begin,
+                      has_weights ? digests_.weights.values + range.begin : nullptr, range.size()}};
   if (must_move) {
     bool const come_in_runs = total >= 8 * digests_.row_count;
     points = scatter(call_, points,

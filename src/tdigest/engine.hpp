@@ -8,7 +8,7 @@
 //     groups 1 0 1 0 1    values 7 2 5 9 6   ->   2 9 | 5 6 7   ->   {2, 1} {9, 1} | {5, 1} {6.5,
 //     2}
 //
-// A build takes six launches and two waits, and a merge three and two more, for any number of
+// A build takes six launches and two waits, and a merge three more of each, for any number of
 // groups; splitting adds to that. Memory follows the points, and the result the centroids.
 #pragma once
 

@@ -82,14 +82,14 @@ Digests Digests::of(Column const& column, Bitmap present) {
   return digests;
 }
 
-void Verdicts::enforce(Digests const& digests, std::string_view owner) {
+int64_t Verdicts::enforce(Digests const& digests, std::string_view owner) {
   static constexpr std::array faults{"",
                                      "its min or max is null or NaN, or its min is above its max",
                                      "a weight is not positive, or is above 1e200",
                                      "its means do not ascend", "a mean is null or NaN"};
   sums_.wait();
   int64_t const verdict = sums_.largest(0);
-  if (verdict == 0) return;
+  if (verdict < 8) return verdict;
   call_.fail<ValueError>("the digest in row ", digests.row_count - verdict / 8,
                          owner.empty() ? "" : " for '" + std::string(owner) + "'",
                          " is malformed: ", faults.at(verdict % 8));

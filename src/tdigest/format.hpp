@@ -122,7 +122,8 @@ class Verdicts {
   [[nodiscard]] InKernel in_kernel() const { return {sums_.in_kernel().at(0, 0, tile_count_)}; }
 
   /// Waits, and throws ValueError if there was a fault. `owner` is a column's name, or empty.
-  void enforce(Digests const& digests, std::string_view owner);
+  /// Otherwise returns the greatest verdict: those from 1 to 7 are the kernel's own to use.
+  int64_t enforce(Digests const& digests, std::string_view owner);
 
  private:
   exec::Call const& call_;

@@ -11,7 +11,6 @@ enum Measure : uint8_t { points, slots, large_segments, measure_count };
 struct Sizes {
   static constexpr exec::Shape shape{.resident_teams = 6};
   static constexpr int tile_segments = tuned(1024, 70);
-  struct Scratch {};
 
   int64_t const* sizes;
   int64_t count;
@@ -42,6 +41,8 @@ struct Sizes {
 };
 
 struct SumSizes : Sizes {
+  struct Scratch {};
+
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& /*scratch*/) const {
     Job const mine = job(number);
@@ -54,13 +55,18 @@ struct SumSizes : Sizes {
 };
 
 struct PlaceSegments : Sizes {
+  /// A scan leaves a lane with neighbouring items, whose stores would not coalesce.
+  struct Scratch {
+    int64_t starts[tile_segments];
+  };
+
   int64_t* starts;
   int64_t* slot_starts;
   int64_t* large;
   uint64_t* cursors;
 
   template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& /*scratch*/) const {
+  STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
     Job const mine = job(number);
     int64_t const base = mine.series.start(mine.tile);
     int64_t const end = mine.series.start(mine.tile + 1);
@@ -74,13 +80,16 @@ struct PlaceSegments : Sizes {
         mine.count, [&](int i) { return exec::load(sizes + mine.first + i); },
         [&](int, int64_t size) { return amount(mine.measure, size); },
         [&](int i, int64_t size, int64_t before) {
-          if (mine.measure != large_segments) {
-            to[mine.first + i] = base + before;
-            if (mine.measure == points) cursors[mine.first + i] = base + before;
-          } else if (size > team_points) {
+          scratch.starts[i] = base + before;
+          if (mine.measure == large_segments && size > team_points)
             large[base + before] = mine.first + i;
-          }
         });
+    if (mine.measure == large_segments) return;
+    team.sync();
+    team.for_each(mine.count, [&](int i) {
+      to[mine.first + i] = scratch.starts[i];
+      if (mine.measure == points) cursors[mine.first + i] = scratch.starts[i];
+    });
   }
 };
 

@@ -240,10 +240,10 @@ OwnedPoints run(exec::Call const& call, Scattering work, int64_t count, int64_t 
                               : divide_up(work.from.count, +kernel.my_points);
     if (count > 0) exec::launch(call, {teams, 20 * columns * work.from.count}, kernel);
   };
-  // Points that fit the cache gain little from long runs.
+  // Points that fit the cache, or come in runs, gain little from a large team.
   bool const is_small =
       work.labels.tiles == nullptr && (count <= cached_points || work.labels.come_in_runs);
-  if (targets <= Scatter<2>::my_bins || is_small) {
+  if (targets <= Scatter<2>::my_bins / 2 || is_small) {
     launch(Scatter<2>{work});
   } else {
     launch(Scatter<1>{work});

@@ -141,6 +141,15 @@ def test_null_and_empty_digests_add_nothing(device):
     assert answers.offsets.to_pylist() == [0, 2, 2, 2, 4, 4]
 
 
+def test_extremes_are_the_stated_ones_or_any_mean_beyond_them(device):
+    wide, narrow = digest((2, 1), (3, 1), low=1, high=4), digest((0, 1), (5, 1), low=2, high=3)
+    for row, expected in ((wide, [1, 4]), (narrow, [0, 5])):
+        digests = pa.array([row], DIGEST)
+        assert read(digests, [0, 1], device) == [expected]
+        merged = arrow(merge(digests, device))[0].as_py()
+        assert [merged["min"], merged["max"]] == expected
+
+
 def test_no_digests(device):
     none = pa.array([], DIGEST)
     assert read(none, [0.5], device) == []
