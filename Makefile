@@ -57,7 +57,7 @@ lint: $(VENV) googletest
 	$(BIN)/python .ci/check_layers.py
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
-	$(BIN)/mypy --strict python/steppe
+	$(BIN)/mypy --strict python/steppe tools
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	$(call tidy,emulated,'$(CURDIR)/(src|python|bench|examples)/')
 	$(call tidy,emulated,-checks='$(TEST_CHECKS)' '$(CURDIR)/tests/')

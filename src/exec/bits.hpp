@@ -32,6 +32,15 @@ STEPPE_PORTABLE int nth_one(uint32_t word, int skipped) {
   return position;
 }
 
+/// The position of the lowest set bit, or 64 if there is none.
+STEPPE_PORTABLE int lowest_or_64(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __clzll(static_cast<long long>(__brevll(bits)));
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
 struct WordPair {
   uint32_t low;
   uint32_t high;

@@ -39,10 +39,13 @@ STEPPE_PORTABLE uint32_t top_bits(Word word) {
 #endif
 }
 
-/// The inverse, for word `j`: 0xff in each byte whose bit of `mask` is set.
-STEPPE_PORTABLE uint32_t spread_bits(uint32_t mask, int j) {
-  return ((mask >> 4 * j & 15) * 0x00204081U & in_each_byte(1)) * 255;
+/// The inverse, for word `j`: 1 in each byte whose bit of `mask` is set.
+STEPPE_PORTABLE uint32_t spread_ones(uint32_t mask, int j) {
+  return (mask >> 4 * j & 15) * 0x00204081U & in_each_byte(1);
 }
+
+/// The same with 0xff.
+STEPPE_PORTABLE uint32_t spread_bits(uint32_t mask, int j) { return spread_ones(mask, j) * 255; }
 
 /// `Count` words, with the word before them at -1 and the word after them at `Count`.
 template <int Count>

@@ -6,7 +6,8 @@
 // A lane first follows its segment from state 0, as a guess. Then other lanes follow it from each
 // state in which the true chain could enter, until they meet the guess or leave. Composing those
 // exits gives the true entries, and each guess is mended up to where it meets the truth. On prose
-// they meet within a few steps; on periodic text never, which costs one step for each node.
+// they meet within a few steps; on periodic text never, which costs a walk of the segment
+// for each entry.
 //
 // A *tracer* does the following within a segment:
 //
@@ -30,7 +31,7 @@ struct ChainShape {
 
 struct Guessed {
   int32_t exit;
-  int32_t entry_count;  ///< the true entry is below this
+  int32_t entry_count;  ///< a true entry from this up has the same exit
 };
 
 constexpr int32_t meets_guess = -1;
@@ -47,6 +48,8 @@ struct Segments {
   int64_t size;
   int64_t segment_bytes;
   int64_t count;
+  /// Only invalid text can give a greater exit, and then only its own row goes wrong.
+  int32_t last_state;
   int32_t* exits;  ///< for each state and segment
   int32_t* entry_counts;
 
@@ -59,7 +62,7 @@ template <class Tracer>
 struct Guess : Segments<Tracer> {
   STEPPE_PORTABLE void operator()(int64_t segment) const {
     Guessed const guessed = this->tracer.guess((*this)[segment], this->chain);
-    this->exits[segment] = guessed.exit;
+    this->exits[segment] = lesser(guessed.exit, this->last_state);
     this->entry_counts[segment] = segment == 0 ? 1 : guessed.entry_count;
   }
 };
@@ -74,7 +77,8 @@ struct TryEntry : Segments<Tracer> {
     int32_t const exit = state < this->entry_counts[at.remainder]
                              ? this->tracer.exit_from((*this)[at.remainder], this->chain, state)
                              : meets_guess;
-    this->exits[this->count + i] = exit == meets_guess ? this->exits[at.remainder] : exit;
+    this->exits[this->count + i] =
+        exit == meets_guess ? this->exits[at.remainder] : lesser(exit, this->last_state);
   }
 };
 
@@ -91,16 +95,21 @@ struct Mend : Segments<Tracer> {
 
 template <class Tracer>
 Owned<Mask> follow_chain(exec::Call const& call, ChainShape shape, Tracer const& tracer) {
-  int64_t const segment_bytes =
-      round_up(greater<int64_t>(shape.steps_in_segment * shape.step_bytes, tuned(1024, 1)),
-               segment_alignment);
+  int64_t wanted = greater<int64_t>(shape.steps_in_segment * shape.step_bytes, tuned(1024, 1));
+  // Lanes run for long, so each multiprocessor should get as many teams as the next.
+  int64_t const round = int64_t{call.driver().processor_count()} * exec::Shape{}.lanes;
+  if (shape.size > wanted * round)
+    wanted = divide_up(shape.size, round_up(divide_up(shape.size, wanted), round));
+  int64_t const segment_bytes = round_up(wanted, segment_alignment);
   int64_t const count = divide_up(shape.size, segment_bytes);
   int64_t const states = count > 1 ? shape.state_count : 1;
   Owned<Mask> chain = cleared_mask(call, shape.size);
   Buffer const table = call.allocate(4 * count * (states + 1));
   auto* const exits = exec::writable<int32_t>(table);
-  detail::Segments<Tracer> const all{
-      tracer, chain, shape.size, segment_bytes, count, exits, exits + count * states};
+  detail::Segments<Tracer> const all{tracer,     chain,
+                                     shape.size, segment_bytes,
+                                     count,      static_cast<int32_t>(states - 1),
+                                     exits,      exits + count * states};
   segments::for_each_index(call, count, detail::Guess<Tracer>{all}, segment_bytes);
   if (states == 1) return chain;
   segments::for_each_index(call, count * (states - 1),
@@ -125,7 +134,8 @@ STEPPE_PORTABLE exec::Line load_block(Mask mask, int64_t i) {
 ///
 ///     Cursor enter(int64_t boundary, state)
 ///     Line cross(Cursor&, int64_t block)              the chain's bits
-///     bool has_met(Cursor, Line mine, Line guessed)
+///     bool have_met(Line mine, Line guessed)
+///     bool has_reset(Cursor)                          whether it has forgotten its entry
 ///     int32_t exit_of(Cursor), entry_count(int64_t boundary)
 template <class Automaton>
 struct Blocks {
@@ -136,7 +146,7 @@ struct Blocks {
     auto cursor = automaton.enter(span.begin, 0);
     for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i)
       *block_of(chain, i) = automaton.cross(cursor, i);
-    return {automaton.exit_of(cursor), entry_count};
+    return {automaton.exit_of(cursor), automaton.has_reset(cursor) ? 1 : entry_count};
   }
 
   [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
@@ -144,7 +154,7 @@ struct Blocks {
     for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
       exec::Line const guessed = exec::load(block_of(chain, i));
       exec::Line const mine = automaton.cross(cursor, i);
-      if (automaton.has_met(cursor, mine, guessed)) return meets_guess;
+      if (automaton.has_reset(cursor) || automaton.have_met(mine, guessed)) return meets_guess;
     }
     return automaton.exit_of(cursor);
   }
@@ -155,7 +165,7 @@ struct Blocks {
       exec::Line const guessed = *block_of(chain, i);
       exec::Line const mine = automaton.cross(cursor, i);
       *block_of(chain, i) = mine;
-      if (automaton.has_met(cursor, mine, guessed)) return;
+      if (automaton.has_reset(cursor) || automaton.have_met(mine, guessed)) return;
     }
   }
 };
@@ -222,14 +232,36 @@ struct Jumps {
 template <class Lengths>
 struct SkipOverlaps {
   Lengths lengths;
+  int64_t longest;
 
   [[nodiscard]] STEPPE_PORTABLE int64_t next(Jumps<SkipOverlaps> const& jumps, int64_t hit) const {
     return jumps.nodes.first({hit + greater(lengths.length(hit), 1), jumps.size});
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(Jumps<SkipOverlaps> const& /*jumps*/,
+  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(Jumps<SkipOverlaps> const& jumps,
                                                  int64_t boundary) const {
-    return boundary + lengths.longest - 1;
+    int64_t reached = boundary;
+    Span before{greater<int64_t>(boundary - longest + 1, 0), boundary};
+    // From the nearest, for as long as an earlier hit could reach further.
+    while ((before.end = jumps.nodes.last(before)) >= before.begin &&
+           before.end + longest > reached) {
+      reached = greater(reached, before.end + lengths.length(before.end));
+    }
+    return reached;
+  }
+};
+
+template <class Lengths>
+struct LongestHit {
+  Lengths lengths;
+  Mask hits;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t i) const {
+    int most = 0;
+    exec::for_each_one(hits.word(i), [&](int bit) {
+      most = greater(most, lengths.length(i * chunk_bytes + bit));
+    });
+    return most;
   }
 };
 
@@ -238,8 +270,15 @@ struct SkipOverlaps {
 template <class Lengths>
 Owned<Mask> without_overlaps(exec::Call const& call, Marks hits, int64_t size,
                              Lengths const& lengths) {
-  return follow_chain(call, {size, lengths.longest, lengths.longest},
-                      Jumps<SkipOverlaps<Lengths>>{hits, size, {lengths}});
+  int64_t longest = lengths.longest;
+  // Segments grow with the longest step, so a long target counts only if it occurs.
+  if (longest > tuned(256, 20)) {
+    longest = greater<int64_t>(
+        segments::greatest(call, divide_up(size, chunk_bytes), LongestHit<Lengths>{lengths, hits}),
+        1);
+  }
+  return follow_chain(call, {size, longest, longest},
+                      Jumps<SkipOverlaps<Lengths>>{hits, size, {lengths, longest}});
 }
 
 }  // namespace steppe::strings

@@ -97,6 +97,7 @@ struct SearchLong {
   Chars chars;
   RowFinder rows;
   Texts needles;
+  Bitmap validity;
   int64_t stretch;
   Mask hits;
 
@@ -104,7 +105,7 @@ struct SearchLong {
     int64_t const first = number * stretch;
     rows.for_each_in({first, first + stretch}, [&](int64_t row, Span span) {
       Run const needle = needles[row];
-      if (needle.size <= short_needle) return;
+      if (needle.size <= short_needle || !validity[row]) return;
       // A search reads the whole needle, so it takes at least as much text.
       int64_t const stretches = divide_up(int64_t{needle.size}, stretch);
       if ((number - span.begin / stretch) % stretches != 0) return;
@@ -131,12 +132,14 @@ struct HitsByRow {
   Chars chars;
   RowFinder rows;
   Texts needles;
+  Bitmap validity;
   Mask long_hits;
 
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     Chunk const text = chars.chunk(i);
     uint32_t hits = long_hits ? long_hits.word(i) : 0;
     rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
+      if (!validity[row]) return;
       Run const run = needles[row];
       if (run.size == 0) {
         hits |= unicode::leads_of(text) & part;
@@ -151,9 +154,11 @@ struct HitsByRow {
 Owned<Mask> long_hits(Job& job, Texts needles) {
   int64_t const stretch = greater<int64_t>(tuned(256, 20), 2 * int64_t{needles.size});
   Owned<Mask> hits = cleared_mask(job.call, job.chars.end);
-  segments::for_each_index(job.call, divide_up(job.chars.end, stretch),
-                           SearchLong{job.chars, job.finder(), needles, stretch, hits},
-                           8 * stretch);
+  segments::for_each_index(
+      job.call, divide_up(job.chars.end, stretch),
+      SearchLong{job.chars, job.finder(), needles,
+                 needles.is_column() ? job.validity().bitmap() : Bitmap{}, stretch, hits},
+      8 * stretch);
   return hits;
 }
 
@@ -163,8 +168,11 @@ Owned<Marks> repetitive_hits(Job& job, std::string_view needle) {
 
 struct NeedleSize {
   Texts needles;
+  Bitmap validity;
 
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return needles[row].size; }
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+    return validity[row] ? needles[row].size : 0;
+  }
 };
 
 struct SameLength {
@@ -186,8 +194,9 @@ struct ShortOverlaps {
 
   STEPPE_PORTABLE static int32_t enter(int64_t /*boundary*/, int32_t state) { return state; }
   STEPPE_PORTABLE static int32_t exit_of(int32_t covered) { return covered; }
+  STEPPE_PORTABLE static bool has_reset(int32_t /*covered*/) { return false; }
 
-  STEPPE_PORTABLE static bool has_met(int32_t /*covered*/, exec::Line mine, exec::Line guessed) {
+  STEPPE_PORTABLE static bool have_met(exec::Line mine, exec::Line guessed) {
     return mine.words[3] == guessed.words[3];
   }
 
@@ -244,12 +253,14 @@ std::array<Owned<Marks>, 2> hits_and_leads(Job& job, std::string_view needle) {
 
 int32_t longest_of(Job& job, Texts needles) {
   if (!needles.is_column()) return needles.size;
-  return static_cast<int32_t>(segments::greatest(job.call, job.rows.count, NeedleSize{needles}));
+  return static_cast<int32_t>(
+      segments::greatest(job.call, job.rows.count, NeedleSize{needles, job.validity().bitmap()}));
 }
 
 Owned<Marks> hits_by_row(Job& job, Texts needles, int32_t longest) {
   Owned<Mask> const found = longest > short_needle ? long_hits(job, needles) : Owned<Mask>{};
-  return mark(job.call, job.chars.end, HitsByRow{job.chars, job.finder(), needles, found});
+  return mark(job.call, job.chars.end,
+              HitsByRow{job.chars, job.finder(), needles, job.validity().bitmap(), found});
 }
 
 Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t limit) {

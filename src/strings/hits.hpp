@@ -23,10 +23,11 @@ std::array<Owned<Marks>, 2> hits_of(Job& job, std::string_view needle, std::stri
 /// The hits, and `character_starts`.
 std::array<Owned<Marks>, 2> hits_and_leads(Job& job, std::string_view needle);
 
-/// The size of the longest of `needles`. For a column it waits.
+/// The size of the longest of `needles` in a row that is not null. For a column it waits.
 int32_t longest_of(Job& job, Texts needles);
 
-/// Each row's own needle, within the row. An empty one is before each character.
+/// Each row's own needle, within the row. An empty one is before each character, and a null row has
+/// none.
 Owned<Marks> hits_by_row(Job& job, Texts needles, int32_t longest);
 
 /// The hits that a search `from` one end of each row finds, if it goes on after each: at most

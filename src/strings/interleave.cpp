@@ -115,6 +115,7 @@ struct InterleaveTiles {
       exec::or_in_scratch(holes.words + (at >> 5), bits << (at & 31));
       if (size > 1) exec::or_in_scratch(holes.words + (at >> 5) + 1, exec::shifted_out(bits, at));
     });
+    team.sync();
     earlier = team.sum(earlier);
     team.template scan<4>(
         Holes::word_count, [&](int i) { return exec::count_ones(holes.words[i]); },

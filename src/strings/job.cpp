@@ -65,7 +65,7 @@ struct TooLong {
   Rows rows;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return rows[row].size() > beyond_any_row ? rows.count - row : 0;
+    return rows.any(row).size() > beyond_any_row ? rows.count - row : 0;
   }
 };
 
@@ -160,6 +160,7 @@ Validity Validity::of(exec::Call const& call, std::span<Column const> columns) {
 
 Job::Job(std::string_view name, Column given, Context const& context, bool widen, Input kind)
     : call(name, context, given.device()), input(std::move(given)), widen_(widen) {
+  keep_width_of(input.type());
   TypeId const id = value_id(input.type());
   bool const is_binary = id >= TypeId::binary && id <= TypeId::binary_view;
   if (kind == Input::checked_by_caller || is_text(input.type())) return;
@@ -291,13 +292,17 @@ RowFinder const& Job::finder() {
   return *finder_;
 }
 
+void Job::keep_width_of(Type const& type) {
+  is_large_ |= value_id(type) == TypeId::large_string || value_id(type) == TypeId::large_binary;
+}
+
 Type Job::text_type(int64_t byte_count) const {
-  return fit_to_elements(call, rows.is_wide ? TypeId::large_string : TypeId::string, byte_count,
+  return fit_to_elements(call, is_large_ ? TypeId::large_string : TypeId::string, byte_count,
                          widen_);
 }
 
 Type Job::list_type(Type const& item, int64_t child_count) const {
-  Type const type(rows.is_wide ? TypeId::large_list : TypeId::list, {.fields = {{"item", item}}});
+  Type const type(is_large_ ? TypeId::large_list : TypeId::list, {.fields = {{"item", item}}});
   return fit_to_elements(call, type, child_count, widen_);
 }
 
@@ -331,15 +336,16 @@ Column Job::lists(Type type, Buffer offsets, Column children) {
 }
 
 Column Job::text_in_same_rows(Buffer bytes) {
-  int const width = rows.is_wide ? 8 : 4;
+  Type const type = text_type(chars.size());
+  int const width = type.offset_width();
   ColumnData const& data = input.data();
   Rows from_zero = rows;
   from_zero.shift -= chars.begin;
   Buffer offsets =
-      from_zero.shift == 0
+      from_zero.shift == 0 && width == data.type.offset_width()
           ? data.offsets.slice(data.row_offset * width, (rows.count + 1) * width)
           : segments::map_to_integers(call, rows.count + 1, width, RowStart{from_zero});
-  return text(text_type(chars.size()), std::move(offsets), std::move(bytes));
+  return text(type, std::move(offsets), std::move(bytes));
 }
 
 Column Job::unchanged() {

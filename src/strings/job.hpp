@@ -91,6 +91,9 @@ class Job {
   [[nodiscard]] Owned<Mask> starts() const { return row_starts(call, chars, rows); }
   RowFinder const& finder();
 
+  /// Gives the result 64-bit offsets if `type` has them, as its input does by default.
+  void keep_width_of(Type const& type);
+
   /// The type of a text result of `byte_count` bytes, or of lists of `child_count` children.
   [[nodiscard]] Type text_type(int64_t byte_count) const;
   [[nodiscard]] Type list_type(Type const& item, int64_t child_count) const;
@@ -118,6 +121,7 @@ class Job {
   Column result(ColumnData data);
 
   bool widen_;
+  bool is_large_ = false;
   bool has_column_arguments_ = false;
   std::vector<Column> nullable_;
   std::vector<Buffer> kept_;

@@ -79,7 +79,7 @@ struct SetFirst {
   Mask firsts;
 
   STEPPE_PORTABLE void operator()(int64_t row) const {
-    Span const span = rows[row];
+    Span const span = rows.any(row);
     int64_t const first = valid ? valid.first(span) : span.begin;
     if (first < span.end) set_bit(firsts, first);
   }
@@ -123,14 +123,12 @@ struct HasNoNull {
   Marks valid;
 
   STEPPE_PORTABLE bool operator()(int64_t row) const {
-    Span const span = rows[row];
+    Span const span = rows.any(row);
     return valid.count(span) == span.size();
   }
 };
 
 Values values_of(Column const& column) { return {texts_of(column), Bitmap::validity_of(column)}; }
-
-bool is_wide(Column const& column) { return column.type().offset_width() == 8; }
 
 void check(Job& job, Text const& separator, JoinOptions const& options) {
   job.check("separator", separator);
@@ -166,7 +164,8 @@ Column join_elements(Job& job, Rows lists, Column const& given, Text const& sepa
   exec::Call& call = job.call;
   Column const elements = with_offsets(call, given);
   int64_t const count = elements.row_count();
-  job.rows = {nullptr, 0, lists.count, is_wide(elements)};
+  job.rows.count = lists.count;
+  job.keep_width_of(given.type());
   JoinElements rule{joining(job, separator, options), values_of(elements), count, {}, {}};
 
   Owned<Marks> valid;
@@ -208,13 +207,13 @@ Column concatenate(std::span<Column const> columns, Text const& separator,
     job.check_text("column " + std::to_string(i), columns[i]);
   check(job, separator, options);
 
-  job.rows = {nullptr, 0, columns[0].row_count(), false};
+  job.rows.count = columns[0].row_count();
   std::vector<Column> plain;
   std::vector<Values> values;
   for (Column const& given : columns) {
     Column const& column = plain.emplace_back(with_offsets(job.call, given));
     values.push_back(values_of(column));
-    job.rows.is_wide |= is_wide(column);
+    job.keep_width_of(given.type());
     if (options.nulls == Nulls::propagate) job.add_nulls_of(column);
   }
   JoinColumns const rule{joining(job, separator, options),

@@ -64,14 +64,12 @@ struct NarrowLines {
     return {0, state == 0 ? word : start_of(state), word, state, 0};
   }
 
-  /// Only invalid text can have more words in a line.
-  [[nodiscard]] STEPPE_PORTABLE int32_t exit_of(Cursor cursor) const {
-    return lesser(cursor.words_before, static_cast<int32_t>(width / 2 + 1));
-  }
+  STEPPE_PORTABLE static int32_t exit_of(Cursor cursor) { return cursor.words_before; }
+  STEPPE_PORTABLE static bool has_reset(Cursor cursor) { return cursor.openers != 0; }
 
   /// Two chains go on alike once they start a line at the same word.
-  STEPPE_PORTABLE static bool has_met(Cursor cursor, exec::Line mine, exec::Line guessed) {
-    uint32_t shared = cursor.openers;
+  STEPPE_PORTABLE static bool have_met(exec::Line mine, exec::Line guessed) {
+    uint32_t shared = 0;
     STEPPE_UNROLL
     for (int j = 0; j < 4; ++j) shared |= mine.words[j] & guessed.words[j];
     return shared != 0;

@@ -1,6 +1,7 @@
 #include "strings/masks.hpp"
 
 #include <algorithm>
+
 #include "exec/clear.hpp"
 
 #include "exec/launch.hpp"

@@ -18,11 +18,12 @@ constexpr uint32_t multiplier = 0x9e3779b1;
 constexpr int filter_bits_log2 = tuned(16, 7);
 constexpr int none = std::numeric_limits<int32_t>::max();
 
-/// A slot of the trie's hash table. A node's number is its slot plus one, and the root's is 0.
+/// A slot of the trie's hash table. The root is node 0.
 struct alignas(16) Edge {
   int32_t parent = -1;  ///< -1 in a free slot
   int32_t byte = 0;
-  int32_t target = none;  ///< the first that ends at this node
+  int32_t child = 0;
+  int32_t target = none;  ///< the first that ends at the child
 };
 
 struct Trie {
@@ -30,7 +31,7 @@ struct Trie {
   int32_t slots_log2;
 
   /// Where the edge is, or would go.
-  [[nodiscard]] STEPPE_PORTABLE uint32_t slot_of(int parent, int byte, Edge& edge) const {
+  STEPPE_PORTABLE uint32_t slot_of(int parent, int byte, Edge& edge) const {
     uint32_t slot = (parent * multiplier + byte) * multiplier >> (32 - slots_log2);
     for (;; slot = (slot + 1) & exec::low_bits(slots_log2)) {
       edge = edges[slot];
@@ -45,8 +46,9 @@ struct Trie {
     int node = 0;
     Edge edge;
     for (int64_t at = start; at < end && !(stops && at > start && stops[at]); ++at) {
-      node = static_cast<int>(slot_of(node, chars[at], edge)) + 1;
+      slot_of(node, chars[at], edge);
       if (edge.parent < 0) return;
+      node = edge.child;
       if (edge.target != none) visit(edge.target, static_cast<int>(at - start) + 1);
     }
   }
@@ -143,17 +145,18 @@ Targets compile(Job& job, std::vector<std::string> const& texts, std::vector<int
       nullptr,
       {for_first(multiplier, shortest), shortest > 4 ? for_first(0x85ebca6b, shortest - 4) : 0},
       static_cast<int32_t>(longest)};
+  int32_t node_count = 0;
   same_as.assign(texts.size(), none);
   for (auto target = static_cast<int>(texts.size()); target-- > 0;) {
     if (texts[target].empty()) continue;
-    int node = 0;
+    Edge edge;
+    uint32_t slot = 0;
     for (unsigned char const byte : texts[target]) {
-      Edge edge;
-      uint32_t const slot = targets.trie.slot_of(node, byte, edge);
-      edges[slot] = {node, byte, edge.target};
-      node = static_cast<int>(slot) + 1;
+      int const node = edge.child;
+      slot = targets.trie.slot_of(node, byte, edge);
+      if (edge.parent < 0) edge = edges[slot] = {node, byte, ++node_count};
     }
-    same_as[target] = std::exchange(edges[node - 1].target, target);
+    same_as[target] = std::exchange(edges[slot].target, target);
     std::string_view const text = texts[target];
     uint32_t const bit = targets.filter_bit(
         unicode::first_bytes(text),

@@ -12,19 +12,25 @@ struct ReplaceByRow {
   Texts targets;
   Texts replacements;
   int32_t longest;
+  Bitmap validity{};
 
   [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const {
     return at(rows, targets, hit).size;
   }
-  [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const {
-    return at(rows, replacements, hit).size;
-  }
+  [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const { return replacement(hit).size; }
 
   template <class Window>
   STEPPE_PORTABLE int insert(int64_t hit, int64_t position, Window const& window) const {
-    Run const run = at(rows, replacements, hit);
+    Run const run = replacement(hit);
     window.put(position, run);
     return run.size;
+  }
+
+  /// What lies under a null may have any size.
+  [[nodiscard]] STEPPE_PORTABLE Run replacement(int64_t hit) const {
+    if (!replacements.is_column()) return replacements[0];
+    int64_t const row = rows.rare_row_around(hit);
+    return validity[row] ? replacements[row] : Run{};
   }
 
   STEPPE_PORTABLE static Run at(RowFinder const& rows, Texts texts, int64_t hit) {
@@ -88,8 +94,8 @@ Column replace(Column const& input, Text const& target, Text const& replacement,
                           static_cast<int32_t>(needle->size()), *literal);
     }
     Texts const targets = job.texts(target);
-    ReplaceByRow const rule{job.finder(), targets, job.texts(replacement),
-                            longest_of(job, targets)};
+    ReplaceByRow const rule{job.finder(), targets, job.texts(replacement), longest_of(job, targets),
+                            job.validity().bitmap()};
     job.check_replacement_size(longest_of(job, rule.replacements));
     Owned<Marks> hits = needle != nullptr ? disjoint_hits(job, *needle, From::left, limit)
                                           : hits_by_row(job, targets, rule.longest);

@@ -64,7 +64,7 @@ struct ValidRows {
       : chars(job.chars), rows(job.rows), validity(job.validity().bitmap()) {}
 
   [[nodiscard]] STEPPE_PORTABLE bool is_null(int64_t row) const {
-    return validity.bytes != nullptr && !validity[row];
+    return validity.bytes != nullptr && !validity[static_cast<uint64_t>(row)];
   }
 
   /// For a rule whose items are runs.

@@ -24,11 +24,18 @@ struct Splitting {
     if (lasts || row.size() > 64) return any_piece(*this, row, number);
     // One look at the mask does for a short row.
     auto const size = static_cast<int>(row.size());
-    int const last = unused(row) + number;
     exec::WordPair const near = cuts.nearest<true>(row.begin);
-    int const before = number == 0 ? -separator_size : exec::nth_one(near, last - 1);
+    uint64_t later = uint64_t{near.high} << 32 | near.low;
+    uint64_t from_last = 0;
+    STEPPE_NO_UNROLL
+    for (int passed = unused(row) + number; passed > 0; --passed) {
+      if (later == 0) return no_piece;
+      from_last = later;
+      later &= later - 1;
+    }
+    int const before = number == 0 ? -separator_size : exec::lowest_or_64(from_last);
     if (before >= size) return no_piece;
-    int const end = is_rest(number) ? size : lesser(exec::nth_one(near, last), size);
+    int const end = is_rest(number) ? size : lesser(exec::lowest_or_64(later), size);
     return {row.begin + (before + separator_size), row.begin + end};
   }
 

@@ -103,6 +103,7 @@ struct StoreChunkOffsets : PieceOffsets {
         earlier += exec::count_ones(mine & part);
       });
     });
+    team.sync();
     team.for_each(team.reduce(staged, exec::Max{}), [&](int piece) {
       if (scratch.staged[piece] != unused)
         store_integer(offsets, width == 8 ? 8 : 4, first + piece, base + scratch.staged[piece]);

@@ -88,8 +88,7 @@ struct WithBreaks {
     uint32_t const breaks = line_starts.from(i * chunk_bytes + 1);
     STEPPE_UNROLL
     for (int j = 0; j < Chunk::count; ++j) {
-      uint32_t const gap =
-          exec::in_each_byte(' ') ^ (exec::spread_bits(breaks, j) & exec::in_each_byte(' ' ^ '\n'));
+      uint32_t const gap = exec::in_each_byte(' ') - exec::spread_ones(breaks, j) * (' ' - '\n');
       text[j] ^= (text[j] ^ gap) & exec::spread_bits(spaces, j);
     }
     return text;

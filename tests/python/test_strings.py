@@ -4,6 +4,7 @@ import functools
 import os
 import random
 import sys
+import textwrap
 import unicodedata
 import zlib
 
@@ -264,3 +265,32 @@ def test_every_code_point(device):
     for name in TYPES:
         function = functools.partial(strings.all_characters_of_type, types=name)
         check(function, getattr(str, f"is{name}"))
+
+
+@pytest.mark.parametrize("width", [5, 20, 300])
+def test_words_without_characters_under_a_null_harm_no_other_row(device, width):
+    garbage, row = b"\x80 " * 20_001, "to be or not " * 50
+    offsets = pa.array([0, len(garbage), len(garbage) + len(row)], pa.int32()).buffers()[1]
+    buffers = [pa.py_buffer(b"\x02"), offsets, pa.py_buffer(garbage + row.encode())]
+    column = steppe.to_device(pa.Array.from_buffers(pa.string(), 2, buffers), device)
+    expected = textwrap.fill(row, width)
+    assert pa.array(steppe.to_host(strings.wrap(column, width))).to_pylist() == [None, expected]
+
+
+@pytest.mark.parametrize("per_row", ["target", "replacement"])
+def test_a_null_argument_makes_no_output(device, per_row):
+    column = steppe.to_device(pa.array(["a" * 1000, "ab"]), device)
+    arguments = {"target": "a", "replacement": "y" * 100}
+    arguments[per_row] = steppe.to_device(pa.array([None, arguments[per_row]]), device)
+    result = pa.array(steppe.to_host(strings.replace(column, **arguments)))
+    assert result.to_pylist() == [None, "y" * 100 + "b"]
+    assert result.buffers()[2].size <= 1101
+
+
+@pytest.mark.parametrize("long_one_occurs", [False, True])
+def test_one_long_target_among_overlapping_short_ones(device, long_one_occurs):
+    long = "b" * 700
+    row = "a" * 3001 + (long if long_one_occurs else "b") + "a" * 3000
+    column = steppe.to_device(pa.array([row]), device)
+    result = steppe.to_host(strings.replace_multiple(column, ["aa", long], ["x", "y"]))
+    assert pa.array(result).to_pylist() == [row.replace("aa", "x").replace(long, "y")]
