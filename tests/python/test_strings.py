@@ -294,3 +294,12 @@ def test_one_long_target_among_overlapping_short_ones(device, long_one_occurs):
     column = steppe.to_device(pa.array([row]), device)
     result = steppe.to_host(strings.replace_multiple(column, ["aa", long], ["x", "y"]))
     assert pa.array(result).to_pylist() == [row.replace("aa", "x").replace(long, "y")]
+
+
+@full_size
+def test_a_small_result_of_a_huge_dictionary_has_small_offsets(device):
+    count = 2100
+    column = pa.DictionaryArray.from_arrays([0] * count, ["x" * 2**20])
+    stops = steppe.to_device(pa.array([1] * count), device)
+    result = strings.slice_strings(steppe.to_device(column, device), 0, stops)
+    assert pa.array(steppe.to_host(result)) == pa.array(["x"] * count, pa.string())
