@@ -100,7 +100,7 @@ TEST_P(TDigest, GroupsOfAnySizeAreBuiltAndMergedWithinTheBound) {
   }
 }
 
-TEST_P(TDigest, LargerDigestsThanATeamSortsKeepEveryValue) {
+TEST_P(TDigest, DigestsTooBigForOneTeamKeepEveryValue) {
   Sample const sample{draw_keys(2, rows, false), draw_values(Values::extreme, rows)};
   EXPECT_TRUE(
       sample.fits(digest_by(partial_digests(sample, 2, 2 * rows), {"k"}, 2 * rows), 2 * rows));

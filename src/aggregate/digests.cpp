@@ -8,8 +8,11 @@ namespace steppe {
 namespace aggregate {
 namespace {
 
-/// The digests of a state, whose fields are found by name.
-Column digests_in(exec::Call const& call, Source const& source, Column const& state) {
+/// The aggregated column; or the digests of a state, whose fields are found by name.
+Column input_of(exec::Call const& call, Source const& source) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): rows always come with their column
+  if (!source.state) return *source.values;
+  Column const& state = *source.state;
   auto const centroids = field_of(state, "centroids");
   auto const min = field_of(state, "min");
   auto const max = field_of(state, "max");
@@ -37,8 +40,7 @@ Column argument_of(exec::Call& call, Aggregate function, Column column) {
 }  // namespace
 
 Digesting::Digesting(Pass& pass, Source const& source) : call_(pass.call()), spec_(source.spec) {
-  Column const input =
-      source.state ? digests_in(call_, source, *source.state) : source.values.value();
+  Column const input = input_of(call_, source);
   Bitmap const present = pass.all_of_now(source.filter);
   pass.want_groups_of_rows();
   if (digest::is_digest(input.type())) {

@@ -117,7 +117,7 @@ struct SharedCell {
     exec::add_double<exec::InGlobal>(&sum, part.sum);
     Extremes{&low, &high}.lower(part.low);
     Extremes{&low, &high}.raise(part.high);
-    if (part.middle == part.middle) Extremes{nullptr, &middle}.raise(part.middle);
+    if (!std::isnan(part.middle)) Extremes{nullptr, &middle}.raise(part.middle);
   }
 
   [[nodiscard]] STEPPE_PORTABLE Cluster cluster() {

@@ -20,7 +20,7 @@ struct Centroid {
 STEPPE_PORTABLE double border(Centroid left, Centroid right, double otherwise) {
   double const share = left.weight / (left.weight + right.weight);
   double const value = left.mean * (1 - share) + right.mean * share;
-  return value - value == 0 ? clamped(value, left.mean, right.mean) : otherwise;
+  return std::isfinite(value) ? clamped(value, left.mean, right.mean) : otherwise;
 }
 
 /// The value `offset` ranks from the middle of `here`, in a digest of `count` centroids.

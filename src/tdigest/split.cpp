@@ -12,8 +12,6 @@
 namespace steppe::digest {
 namespace {
 
-STEPPE_PORTABLE bool is_finite(double value) { return value - value == 0; }
-
 /// Gives each split its place among the buckets, the tiles and the shared cells: a team for each.
 struct PlanSplits {
   static constexpr exec::Shape shape{};
@@ -112,7 +110,7 @@ struct ChooseSplitters : Splits {
       double const high = exec::from_sort_key(sorter.keys[lesser(at + spacing, samples - 1)]);
       double const step = (high - low) / between;
       splitters[first_bucket + bucket] =
-          is_finite(step) ? lesser(low + step * (bucket % between), high) : low;
+          std::isfinite(step) ? lesser(low + step * (bucket % between), high) : low;
       tallies[first_bucket + bucket] = {};
     });
     Tile* const my_tiles = tiles + exec::load(first_tiles + split);
@@ -194,7 +192,7 @@ struct SettleBuckets : Splits {
       if (!is_inner) return;
       Cluster cluster{weight_of(tally), exec::to_double(tally.sum), splitters[first + bucket],
                       splitters[first + bucket + 1]};
-      if (!is_finite(cluster.low) || !is_finite(cluster.high)) return;
+      if (!std::isfinite(cluster.low) || !std::isfinite(cluster.high)) return;
       cluster.low = cluster.high = cluster.mean();
       double const middle = scale.edge(piece.first_cell + 0.5) * whole.group_weight;
       if (middle >= piece.weight_before && middle < piece.weight_before + cluster.weight) {
