@@ -9,6 +9,7 @@
 #include "steppe/group_by.hpp"
 #include "steppe/interop.hpp"
 #include "steppe/memory.hpp"
+#include "steppe/regex.hpp"
 #include "steppe/select.hpp"
 #include "steppe/strings.hpp"
 #include "steppe/table.hpp"

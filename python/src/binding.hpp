@@ -113,6 +113,7 @@ Enum choose(Word word, std::string_view option, std::initializer_list<std::strin
 void bind_context(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_group_by(nb::module_& module);
+void bind_regex(nb::module_& module);
 void bind_select(nb::module_& module);
 void bind_strings(nb::module_& module);
 void bind_tdigest(nb::module_& module);

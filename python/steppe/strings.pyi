@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Mapping
-from typing import Literal, SupportsIndex, TypeAlias, TypeVar
+from typing import Literal, SupportsIndex, TypeAlias, TypeVar, final
 
 from steppe._core import Column, Context, Table
 from steppe._protocols import Data
@@ -224,3 +224,74 @@ def is_valid_utf8(data: Data, *, context: Context | None = None) -> Column: ...
 def repair_utf8(
     data: Data, *, widen: bool | None = True, context: Context | None = None
 ) -> Column: ...
+
+@final
+class Regex:
+    def __init__(
+        self,
+        pattern: str,
+        *,
+        ignore_case: bool = False,
+        multiline: bool = False,
+        dot_all: bool = False,
+        ascii: bool = False,
+        dollar_newline: bool = False,
+    ) -> None: ...
+    @property
+    def pattern(self) -> str: ...
+    @property
+    def group_names(self) -> list[str]: ...
+    @property
+    def ignore_case(self) -> bool: ...
+    @property
+    def multiline(self) -> bool: ...
+    @property
+    def dot_all(self) -> bool: ...
+    @property
+    def ascii(self) -> bool: ...
+    @property
+    def dollar_newline(self) -> bool: ...
+
+_Pattern: TypeAlias = str | Regex
+
+def contains_re(data: Data, pattern: _Pattern, *, context: Context | None = None) -> Column: ...
+def matches_re(data: Data, pattern: _Pattern, *, context: Context | None = None) -> Column: ...
+def contains_any(data: Data, literals: _Texts, *, context: Context | None = None) -> Column: ...
+def count_re(data: Data, pattern: _Pattern, *, context: Context | None = None) -> Column: ...
+def find_all(
+    data: Data, pattern: _Pattern, *, widen: bool | None = True, context: Context | None = None
+) -> Column: ...
+def extract(data: Data, pattern: _Pattern, *, context: Context | None = None) -> Table: ...
+def replace_re(
+    data: Data,
+    pattern: _Pattern,
+    replacement: str,
+    max_count: SupportsIndex | None = None,
+    *,
+    widen: bool | None = True,
+    context: Context | None = None,
+) -> Column: ...
+def replace_with_backrefs(
+    data: Data,
+    pattern: _Pattern,
+    template: str,
+    *,
+    widen: bool | None = True,
+    context: Context | None = None,
+) -> Column: ...
+def split_record_re(
+    data: Data,
+    pattern: _Pattern,
+    maxsplit: SupportsIndex | None = None,
+    *,
+    widen: bool | None = True,
+    context: Context | None = None,
+) -> Column: ...
+def split_re(
+    data: Data,
+    pattern: _Pattern,
+    maxsplit: SupportsIndex | None = None,
+    *,
+    widen: bool | None = True,
+    context: Context | None = None,
+) -> Table: ...

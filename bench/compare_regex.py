@@ -1,0 +1,43 @@
+"""Times each regex function that pyarrow also has, beside Steppe on each device.
+
+Usage: compare_regex.py [--megabytes N] [NAME...]
+
+The text, the checks and the table are those of compare_strings.py.
+"""
+
+import argparse
+import functools
+
+import pyarrow.compute as pc
+from compare import MILLION
+from compare_strings import Case, compare, same
+
+EMAIL = r"[a-z0-9._]+@[a-z]+\.[a-z]{2,}"
+
+CASES = [
+    same("contains_re", pc.match_substring_regex, r"\d{3}-\d{2}-\d{4}"),
+    same("contains_re/email", pc.match_substring_regex, EMAIL),
+    same("contains_re/words", pc.match_substring_regex, "(?i)error|warning|fatal"),
+    same("contains_re/common", pc.match_substring_regex, "[A-Z][a-z]+"),
+    Case("matches_re", functools.partial(pc.match_substring_regex, pattern="^[A-Z]"), ("[A-Z]",)),
+    same("count_re", pc.count_substring_regex, "[A-Z][a-z]+"),
+    same("replace_re", pc.replace_substring_regex, EMAIL, "<email>"),
+    same("replace_re/common", pc.replace_substring_regex, " +", "_"),
+    same("replace_with_backrefs", pc.replace_substring_regex, "([A-Z][a-z]+) ([a-z]+)", r"\2 \1"),
+    same("split_record_re", pc.split_pattern_regex, "[,.] +"),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--megabytes", type=float, default=8, help="the size of the text")
+    parser.add_argument("names", nargs="*", default=[""], help="such as count or replace")
+    options = parser.parse_args()
+    cases = [case for case in CASES if case.name.startswith(tuple(options.names))]
+    if not cases:
+        parser.error("no function starts with " + " or ".join(options.names))
+    compare(cases, int(options.megabytes * MILLION))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+// Tables for an automaton's inner loop, where each instruction of addressing counts.
+#pragma once
+
+#include "exec/atomics.hpp"
+
+/// As STEPPE_UNROLL, for a loop of up to 32 steps that the CPU too should have written out.
+#ifdef __CUDA_ARCH__
+#define STEPPE_UNROLL_EVERYWHERE STEPPE_UNROLL
+#elif defined(__CUDACC__)
+#pragma nv_diag_suppress 1675  // nvcc does not know the pragma, and hands it on
+#define STEPPE_UNROLL_EVERYWHERE _Pragma("GCC unroll 32")
+#elif defined(NDEBUG)
+#define STEPPE_UNROLL_EVERYWHERE _Pragma("GCC unroll 32")
+#else
+#define STEPPE_UNROLL_EVERYWHERE
+#endif
+
+namespace steppe::exec {
+
+/// `table[byte k of word]`
+template <class Scope>
+STEPPE_PORTABLE uint32_t look_up_byte(uint8_t const* table, uint32_t word, int k) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_scratch<Scope>) {
+    auto const base = static_cast<uint32_t>(__cvta_generic_to_shared(table));
+    return *static_cast<uint8_t const*>(__cvta_shared_to_generic(__dp4a(word, 1U << 8 * k, base)));
+  }
+  return load(table + __byte_perm(word, 0, 0x4440 + k));
+#else
+  uint32_t found = table[word >> 8 * k & 255];
+  // Left to itself, GCC gathers such bytes into vectors, through memory and at twice the cost.
+  asm("" : "+r"(found));
+  return found;
+#endif
+}
+
+/// Words that are named by a byte offset, to which `bias()` words have been added. In a GPU's
+/// scratch that sum is the address itself, so a table whose entries include the bias needs no base.
+template <class Scope>
+struct BiasedWords {
+  uint32_t const* words;
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t bias() const {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_scratch<Scope>)
+      return static_cast<uint32_t>(__cvta_generic_to_shared(words)) / 4;
+#endif
+    return 0;
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t at(uint32_t byte_offset) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_scratch<Scope>)
+      return *static_cast<uint32_t const*>(__cvta_shared_to_generic(byte_offset));
+#endif
+    return load(
+        reinterpret_cast<uint32_t const*>(reinterpret_cast<std::byte const*>(words) + byte_offset));
+  }
+};
+
+}  // namespace steppe::exec

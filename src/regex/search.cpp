@@ -1,0 +1,228 @@
+#include "regex/search.hpp"
+
+#include "exec/clear.hpp"
+#include "exec/launch.hpp"
+#include "regex/dfa_passes.hpp"
+#include "regex/sweep.hpp"
+#include "segments/each.hpp"
+#include "strings/edits.hpp"
+#include "strings/hits.hpp"
+#include "strings/mark.hpp"
+
+namespace steppe::regex {
+namespace {
+
+using exec::writable;
+
+/// The walk's masks, up to where a row's first match past the limit begins.
+struct FirstMatches {
+  strings::Chars text;
+  strings::Mask begins;
+  strings::Mask inside;
+  /// The same `begins`. These are null if there is no limit.
+  strings::Marks ranks{};
+  strings::RowFinder rows{};
+  int32_t limit = 0;
+
+  STEPPE_PORTABLE strings::Several<2> operator()(int64_t chunk) const {
+    uint32_t const begun = begins.word(chunk);
+    uint32_t kept = text.own(chunk) & (begun | inside.word(chunk));
+    if (ranks && kept != 0) {
+      rows.for_each_part(chunk, [&](int64_t, strings::Span row, uint32_t bits) {
+        kept &= ~bits | strings::before_mark(ranks, chunk, row, bits, strings::From::left, limit);
+      });
+    }
+    return {{begun & kept, inside.word(chunk) & kept}};
+  }
+};
+
+struct Removed {
+  strings::Removal edit;
+
+  STEPPE_PORTABLE uint32_t operator()(int64_t chunk) const {
+    return ~edit.step(chunk).kept & edit.chars.own(chunk);
+  }
+};
+
+struct PostTotals {
+  Matches matches;
+  int64_t end;
+  int64_t* words;
+
+  STEPPE_PORTABLE void operator()(int64_t /*only*/) const {
+    exec::post(words, matches.begins.rank(end));
+    exec::post(words + 1, matches.inside.rank(end));
+  }
+};
+
+/// Walks once more the chunks that have part of a match, which are listed first so that no lane
+/// idles.
+struct FindGroups {
+  static constexpr exec::Shape shape{.resident_teams = 3};
+  static constexpr int tile_chunks = tuned(2048, 8);
+  struct Scratch {
+    uint16_t chunks[tile_chunks];
+  };
+
+  Reader reader;
+  uint32_t const* backward_states;
+  uint32_t const* forward_nodes;
+  GroupWriter groups;
+
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
+    // Later tiles go first, so that a group repeated through a long match seldom has to be written.
+    int64_t const first =
+        (reader.chunk_count() - 1) / tile_chunks * tile_chunks - tile * tile_chunks;
+    Matches const& matches = groups.matches;
+    int const count = team.template scan<4>(
+        static_cast<int>(lesser<int64_t>(tile_chunks, reader.chunk_count() - first)),
+        [&](int i) {
+          return matches.begins.word(first + i) | matches.inside.word(first + i - 1) >> 31;
+        },
+        [](int, uint32_t marks) { return int{marks != 0}; },
+        [&](int i, uint32_t marks, int before) {
+          if (marks != 0) scratch.chunks[before] = static_cast<uint16_t>(i);
+        });
+    team.sync();
+    team.for_each(count, [&](int i) { walk(first + scratch.chunks[i]); });
+  }
+
+  STEPPE_PORTABLE void walk(int64_t chunk) const {
+    Tables const& tables = reader.tables;
+    Lookup<exec::InGlobal> const lookup{tables.column_of_byte, {tables.dfa.rows}};
+    Retreat<exec::InGlobal> retreat;
+    retreat.enter(reader, lookup, chunk, exec::load(backward_states + chunk));
+    retreat.cross_all(lookup);
+    uint32_t const entry = exec::load(forward_nodes + chunk);
+
+    // A small DFA's moves show the few bytes that can have tags, and the nodes there.
+    uint32_t nodes[chunk_bytes];
+    uint32_t eventful = ~0U;
+    if (tables.dfa.is_small) {
+      eventful = 0;
+      Step const step = retreat.walk_moves(
+          reader, lookup, chunk, entry, [&](int i, uint32_t before, uint32_t after) {
+            nodes[i] = before;
+            eventful |= uint32_t{((after ^ before) & Dfa::no_flags) != 0 &&
+                                 ((after | before) & Dfa::high_flag) != 0}
+                        << i;
+          });
+      eventful |= step.low | (step.high & (tables.has_tagged_loop ? ~0U : retreat.row_ends));
+    }
+    Walker walker(reader, chunk, retreat.leads, entry);
+    exec::for_each_one(eventful & reader.chars.own(chunk), [&](int i) {
+      if (tables.dfa.is_small) walker.node = nodes[i] & Dfa::no_flags;
+      walker.cross(i, Choices{tables, retreat.words}, [&](uint32_t tags, int byte, uint32_t begun) {
+        groups.write(tables, chunk, tags, byte, begun);
+      });
+    });
+  }
+};
+
+template <template <bool> class Pass, class... Members>
+void run_dfa(exec::Call const& call, Reader const& reader, Trail trail, Members... members) {
+  if (reader.tables.dfa.is_small) return run_pass(call, Pass<true>{{reader}, members...}, trail);
+  run_pass(call, Pass<false>{{reader}, members...}, trail);
+}
+
+}  // namespace
+
+Search::Search(strings::Job& job, Program const& program, Wanted wanted, int32_t limit)
+    : job_(job), program_(program), reader_{job.chars, {}, program.tables} {
+  if (program.literal && wanted == Wanted::matches) {
+    find_literal(limit);
+    return;
+  }
+  if (!job.call.device().is_host()) {
+    reader_.tables = program.tables_in(job.keep(job.call.upload(std::span(program.image))).data());
+  }
+  reader_.row_starts = row_starts_ = job.starts();
+  go_backward(wanted);
+  if (wanted < Wanted::matches) return;
+
+  Buffer const inside = allocate_trail();
+  Buffer const begins = allocate_trail();
+  go_forward(wanted, writable<uint32_t>(inside), writable<uint32_t>(begins));
+  hits_ = {};
+  if (wanted != Wanted::groups) backward_states_ = {};
+
+  FirstMatches rule{job.chars, {begins.data<uint32_t>()}, {inside.data<uint32_t>()}};
+  strings::Owned<strings::Marks> ranks;
+  if (limit < strings::beyond_any_row) {
+    rule.ranks = ranks = strings::ranked(job.call, rule.begins, job.chars.end);
+    rule.rows = job.finder();
+    rule.limit = limit;
+  }
+  marks_ = strings::mark(job.call, job.chars.end, rule);
+  matches_ = {{marks_[0], marks_[1]}, reader_, job.rows, limit, program.may_match_empty};
+}
+
+void Search::find_literal(int32_t limit) {
+  std::string const& literal = *program_.literal;
+  marks_[0] = strings::disjoint_hits(job_, literal, strings::From::left, limit);
+  marks_[1] = strings::mark(job_.call, job_.chars.end,
+                            Removed{{job_.chars, marks_[0], static_cast<int32_t>(literal.size())}});
+  matches_ = {{marks_[0], marks_[1]}, reader_, job_.rows, limit, false};
+}
+
+Buffer Search::allocate_trail() const {
+  Buffer trail =
+      job_.call.allocate(round_up(reader_.chunk_count(), group_chunks) * int64_t{sizeof(uint32_t)});
+  // Only a sweep fills the padding.
+  if (reader_.tables.dfa.state_count == 0) exec::clear(job_.call, trail);
+  return trail;
+}
+
+void Search::go_backward(Wanted wanted) {
+  bool const only_at_row_start = wanted == Wanted::match_at_row_start;
+  hits_ = allocate_trail();
+  if (reader_.tables.dfa.state_count == 0) {
+    sets_.emplace(job_.call, reader_, only_at_row_start, writable<uint32_t>(hits_));
+    return;
+  }
+  if (wanted >= Wanted::matches) backward_states_ = allocate_trail();
+  run_dfa<Backward>(job_.call, reader_,
+                    {writable<uint32_t>(backward_states_), writable<uint32_t>(hits_), nullptr},
+                    only_at_row_start);
+}
+
+void Search::go_forward(Wanted wanted, uint32_t* inside, uint32_t* begins) {
+  if (sets_) return sets_->walk(inside, begins);
+  if (wanted == Wanted::groups) forward_nodes_ = allocate_trail();
+  run_dfa<Forward>(job_.call, reader_, {writable<uint32_t>(forward_nodes_), inside, begins},
+                   backward_states_.data<uint32_t>(), hits_.data<uint32_t>());
+}
+
+Search::Totals Search::totals() const {
+  exec::Mailbox mailbox(job_.call, 2);
+  segments::for_each_index(job_.call, 1, PostTotals{matches_, job_.chars.end, mailbox.words()});
+  mailbox.wait_for(2);
+  return {mailbox[0], mailbox[1]};
+}
+
+strings::Owned<Groups> Search::groups(std::span<int const> groups) const {
+  int64_t const match_count = totals().matches;
+  exec::Call const& call = job_.call;
+  auto const count = static_cast<int>(groups.size());
+  Buffer const bounds = call.allocate(match_count * count * 2 * int64_t{sizeof(uint64_t)});
+  Groups const found{writable<uint64_t>(bounds), match_count, count};
+  if (bounds.size() == 0) return {found, bounds};
+
+  std::vector<int32_t> places(program_.group_names.size() + 1, -1);
+  for (int place = 0; place < count; ++place) places[groups[place]] = place;
+  Buffer const place_of_group = call.upload<int32_t>(places);
+  GroupWriter const writer{found, matches_, place_of_group.data<int32_t>()};
+  exec::clear(call, bounds);
+  if (sets_) {
+    sets_->find_groups(writer);
+  } else {
+    exec::launch(call,
+                 {divide_up(reader_.chunk_count(), FindGroups::tile_chunks), 8 * job_.chars.size()},
+                 FindGroups{reader_, backward_states_.data<uint32_t>(),
+                            forward_nodes_.data<uint32_t>(), writer});
+  }
+  return {found, bounds};
+}
+
+}  // namespace steppe::regex

@@ -1,0 +1,57 @@
+// A libFuzzer target for the pattern compiler: docs/regex.md says how to run it. The first byte
+// holds the flags and the rest is the pattern, which must be refused with a ValueError or give
+// tables that a kernel can follow blindly.
+#include <cstdlib>
+
+#include "regex/program.hpp"
+#include "steppe/error.hpp"
+
+namespace {
+
+using namespace steppe::regex;
+
+void require(bool condition) {
+  if (!condition) std::abort();
+}
+
+void check_graph(Program const& program) {
+  Tables const& tables = program.tables;
+  for (uint32_t node = 0; node < tables.node_count; ++node) {
+    for (uint32_t e = tables.first_edge[node]; e < tables.first_edge[node + 1]; ++e) {
+      Edge const edge = tables.edges[e];
+      require(edge.source == node && edge.leaves_idle == (node < tables.idle_count));
+      require(edge.target < tables.node_count && edge.restart < tables.idle_count);
+      require((edge.action == Edge::consume) == (edge.target >= tables.idle_count));
+      require(edge.tags == 0 || tables.tags[edge.tags].slot / 2 <= program.group_names.size());
+    }
+  }
+}
+
+void check_dfa(Tables const& tables) {
+  Dfa const& dfa = tables.dfa;
+  for (uint32_t state = 0; state < dfa.state_count; ++state) {
+    uint32_t const* const row = dfa.rows + state * dfa.row_words;
+    for (uint32_t c = 0; c < tables.class_count; ++c) {
+      uint32_t const before = row[c] & Dfa::no_flags;
+      require(before % dfa.row_words == 0 && before / dfa.row_words < dfa.state_count);
+    }
+    for (uint32_t idle = 0; idle < tables.idle_count; ++idle) {
+      require(tables.edges[dfa.choices[row[tables.class_count] + idle]].source == idle);
+    }
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(char const* bytes, std::size_t size) {
+  if (size == 0) return 0;
+  auto const flag = [&](int bit) { return (bytes[0] >> bit & 1) != 0; };
+  try {
+    Program const program({bytes + 1, size - 1}, {flag(0), flag(1), flag(2), flag(3), flag(4)});
+    check_graph(program);
+    check_dfa(program.tables);
+  } catch (steppe::ValueError const& refusal) {
+    require(std::string_view(refusal.what()).find(" at position ") != std::string_view::npos);
+  }
+  return 0;
+}

@@ -1,0 +1,166 @@
+// Reaches every kernel of the regex engines. tests/python has the dialect, against other engines.
+#include "steppe/regex.hpp"
+
+#include <thread>
+
+#include "regex/program.hpp"
+#include "support/columns.hpp"
+#include "support/devices.hpp"
+#include "support/matcher.hpp"
+#include "support/oracle.hpp"
+
+namespace steppe::test {
+namespace {
+
+using std::int64_t;
+using strings::Regex;
+
+/// A few tiles' worth of characters.
+constexpr int64_t stretch = tuned(150'000, 1100);
+
+enum class Engine : std::uint8_t { small_dfa, large_dfa, sets };
+
+Engine engine_of(Regex const& pattern) {
+  regex::Dfa const& dfa = pattern.program().tables.dfa;
+  return dfa.state_count == 0 ? Engine::sets : dfa.is_small ? Engine::small_dfa : Engine::large_dfa;
+}
+
+/// `pattern`, after a branch that never matches and makes its DFA outgrow the small tables, or all.
+Regex forced(std::string const& pattern, Engine engine) {
+  char const* const large = tuned("#{130}|", "#{20}|");
+  char const* const huge = tuned("#.{18}%|", "#.{7}%|");
+  return (engine == Engine::small_dfa ? "" : engine == Engine::large_dfa ? large : huge) + pattern;
+}
+
+std::string repeated(std::string const& text, int64_t count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+class RegexSearch : public DeviceTest {
+ protected:
+  /// Short, empty and null rows, and a long one, of about `size` pieces in all.
+  MaybeTexts mixed_rows(std::vector<std::string> const& pieces, int64_t size) {
+    MaybeTexts rows;
+    for (int64_t i = 0; i < size / 16; ++i) {
+      rows.emplace_back(drawn_text(random, pieces, random.below(4) * random.below(11)));
+      if (random.below(10) == 0) rows.back().reset();
+    }
+    rows[rows.size() / 2] = drawn_text(random, pieces, size / 2);
+    return rows;
+  }
+
+  void expect_on_every_engine(std::string const& pattern, MaybeTexts const& rows) {
+    for (Engine const engine : {Engine::small_dfa, Engine::large_dfa, Engine::sets}) {
+      ASSERT_EQ(engine_of(forced(pattern, engine)), engine) << pattern;
+      EXPECT_TRUE(agrees_with_backtracking(context, rows, forced(pattern, engine)));
+    }
+  }
+
+  Random random{context, 6};
+};
+STEPPE_RUN_ON_DEVICES(RegexSearch);
+
+TEST_P(RegexSearch, EveryEngineFindsGroupsInRowsOfAnyLength) {
+  auto const rows = mixed_rows({"a", "b", "é", " ", "😀", "\n", "٣"}, stretch / 4);
+  expect_on_every_engine(R"((\w)+?(b)?\b)", rows);
+  expect_on_every_engine("(?m)^(é*)|(b)", rows);
+}
+
+TEST_P(RegexSearch, StatesThatNeverResynchronise) {
+  int64_t const size = stretch / 2;
+  expect_on_every_engine("(aa)*b", {repeated("a", size + 1) + "b" + repeated("a", 300) + "b"});
+  expect_on_every_engine("(a)a", {"b", repeated("a", size + 1)});
+  expect_on_every_engine("'([^']*)'", {drawn_text(random, {"'", "é", "abc", "defgh "}, size / 3)});
+}
+
+TEST_P(RegexSearch, TheEndOfARowDecidesItsStart) {
+  std::string const run = repeated("b", stretch / 3);
+  expect_on_every_engine("(.*)a|b", {run, run + "a", "b"});
+}
+
+TEST_P(RegexSearch, RandomPatterns) {
+  for (int i = 0; i < 12; ++i) {
+    Regex const pattern(drawn_pattern(random, 4), {.dollar_newline = i % 2 == 0});
+    auto const rows = mixed_rows({"a", "a", "b", "é", " ", "\n"}, tuned(3000, 200));
+    EXPECT_TRUE(agrees_with_backtracking(context, rows, pattern));
+  }
+}
+
+TEST_P(RegexSearch, NoText) {
+  expect_on_every_engine("(a*)", {});
+  expect_on_every_engine("(a*)", {"", "", ""});
+}
+
+TEST_P(RegexSearch, MoreClassesThanAByteHolds) {
+  std::string pattern;
+  std::vector<std::string> words;
+  for (char middle = '\x80'; middle < '\x85'; ++middle) {
+    for (char last = '\x80'; last < '\xc0'; ++last) {
+      words.push_back({'\xe5', middle, last});
+      pattern += words.back() + (last % 2 == 0 ? "x|" : "y|");
+    }
+  }
+  words.insert(words.end(), 100, "x");
+  EXPECT_TRUE(agrees_with_backtracking(context, mixed_rows(words, 200), pattern + "z"));
+}
+
+TEST_P(RegexSearch, InvalidRowsLeaveTheOthersAlone) {
+  MaybeTexts rows;
+  for (int i = 0; i < 40; ++i) {
+    rows.emplace_back(
+        drawn_text(random, {"\x80", "\xc3", "\xf0\x9f", "\xff", "a"}, random.below(40)));
+    rows.emplace_back("éa b");
+  }
+  for (Engine const engine : {Engine::small_dfa, Engine::large_dfa, Engine::sets}) {
+    auto const replaced = to_texts(strings::replace_with_backrefs(
+        strings_of(context, rows), forced(R"(\b(\w)(\w*)|$)", engine), R"(\2\1!)", {}, context));
+    for (std::size_t i = 1; i < rows.size(); i += 2) EXPECT_EQ(replaced[i], "\"aé! b!\"");
+  }
+}
+
+TEST_P(RegexSearch, SplitsIntoColumns) {
+  Column const text = strings_of(context, {"a1b22c", null, ""});
+  EXPECT_EQ(to_text(strings::split_re(text, R"(\d+)", {}, {}, context).rows()),
+            R"([{"a", "b", "c"}, {null, null, null}, {"", null, null}])");
+}
+
+TEST_P(RegexSearch, ScratchIsLessThanTheText) {
+  int64_t const size = tuned(4'000'000, 20'000);
+  Column const text = strings_of(context, {repeated("a", size) + "b"});
+  for (Engine const engine : {Engine::small_dfa, Engine::large_dfa}) {
+    Context const fresh(device);
+    auto const first =
+        strings::replace_with_backrefs(text, forced("(aa)*b", engine), "\\1", {}, fresh);
+    EXPECT_EQ(to_text(first), R"(["aa"])");
+    // Shrunk segments have room for a map of a few states only.
+    EXPECT_LT(fresh.counters().peak_bytes, tuned(1, 3) * size);
+  }
+}
+
+TEST_P(RegexSearch, LaunchesAndWaitsDoNotGrowWithGroups) {
+  Column const text = strings_of(context, {"ab cd", "efgh"});
+  auto const cost = [&](Regex const& pattern) {
+    Context const fresh(device);
+    strings::extract(text, pattern, fresh);
+    return std::pair(fresh.counters().launches, fresh.counters().waits);
+  };
+  cost("(a)");  // the column remembers its extent
+  EXPECT_EQ(cost("(a)b"), cost("((((a))))((b))()()"));
+}
+
+TEST(RegexProgram, IsSharedByThreadsAndCached) {
+  Regex const pattern = "[ab]+";
+  std::vector<std::jthread> threads(4);
+  for (auto& thread : threads) {
+    thread = std::jthread([&] {
+      Column const text = strings_of(Context(Device{}), {"ab c b"});
+      EXPECT_EQ(to_text(strings::count_re(text, pattern)), "[2]");
+      EXPECT_EQ(&Regex("[ab]+").program(), &pattern.program());
+    });
+  }
+}
+
+}  // namespace
+}  // namespace steppe::test
