@@ -72,8 +72,9 @@ struct FinalSigmas {
       if (sigma < chars.begin || chars[sigma] != 0xce || (firsts && firsts[sigma])) return false;
       int64_t const before = solid.last({0, sigma});
       int64_t const after = solid.first({sigma + 1, chars.end});
-      return before >= 0 && is_cased(before) && bounds.count({before + 1, sigma + 1}) == 0 &&
-             !(after < chars.end && is_cased(after) && bounds.count({sigma + 1, after + 1}) == 0);
+      if (before < 0 || !is_cased(before) || bounds.count({before + 1, sigma + 1}) != 0)
+        return false;
+      return after == chars.end || !is_cased(after) || bounds.count({sigma + 1, after + 1}) != 0;
     });
     return finals | (firsts ? firsts.word(i) : 0);
   }

@@ -37,7 +37,7 @@ struct Guessed {
 constexpr int32_t meets_guess = -1;
 
 /// Segments start at multiples of this.
-constexpr int segment_alignment = 128;
+constexpr int segment_alignment = tuned(512, 256);
 
 namespace detail {
 
@@ -124,16 +124,11 @@ STEPPE_PORTABLE exec::Line* block_of(Mask mask, int64_t i) {
   return reinterpret_cast<exec::Line*>(const_cast<uint32_t*>(mask.words)) + i;
 }
 
-/// Loads it, and asks for one of those that follow: lanes far apart get no help from one another.
-STEPPE_PORTABLE exec::Line load_block(Mask mask, int64_t i) {
-  exec::prefetch(block_of(mask, i + 3));
-  return exec::load(block_of(mask, i));
-}
-
 /// A tracer for short steps, which goes through every block. An automaton has:
 ///
 ///     Cursor enter(int64_t boundary, state)
-///     Line cross(Cursor&, int64_t block)              the chain's bits
+///     Block load(int64_t i)
+///     Line cross(Cursor&, Block)                      the chain's bits
 ///     bool have_met(Line mine, Line guessed)
 ///     bool has_reset(Cursor)                          whether it has forgotten its entry
 ///     int32_t exit_of(Cursor), entry_count(int64_t boundary)
@@ -144,8 +139,19 @@ struct Blocks {
   [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
     int32_t const entry_count = automaton.entry_count(span.begin);
     auto cursor = automaton.enter(span.begin, 0);
-    for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i)
-      *block_of(chain, i) = automaton.cross(cursor, i);
+    // Lanes are far apart and no cache holds a line for each, so they move 64 bytes at a time.
+    constexpr int at_once = segment_alignment / 128;
+    STEPPE_NO_UNROLL
+    for (int64_t i = span.begin >> 7; i << 7 < span.end; i += at_once) {
+      decltype(automaton.load(i)) blocks[at_once];
+      exec::Line found[at_once];
+      STEPPE_UNROLL
+      for (int k = 0; k < at_once; ++k) blocks[k] = automaton.load(i + k);
+      STEPPE_UNROLL
+      for (int k = 0; k < at_once; ++k) found[k] = automaton.cross(cursor, blocks[k]);
+      STEPPE_UNROLL
+      for (int k = 0; k < at_once; ++k) *block_of(chain, i + k) = found[k];
+    }
     return {automaton.exit_of(cursor), automaton.has_reset(cursor) ? 1 : entry_count};
   }
 
@@ -153,7 +159,7 @@ struct Blocks {
     auto cursor = automaton.enter(span.begin, state);
     for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
       exec::Line const guessed = exec::load(block_of(chain, i));
-      exec::Line const mine = automaton.cross(cursor, i);
+      exec::Line const mine = automaton.cross(cursor, automaton.load(i));
       if (automaton.has_reset(cursor) || automaton.have_met(mine, guessed)) return meets_guess;
     }
     return automaton.exit_of(cursor);
@@ -163,7 +169,7 @@ struct Blocks {
     auto cursor = automaton.enter(span.begin, state);
     for (int64_t i = span.begin >> 7; i << 7 < span.end; ++i) {
       exec::Line const guessed = *block_of(chain, i);
-      exec::Line const mine = automaton.cross(cursor, i);
+      exec::Line const mine = automaton.cross(cursor, automaton.load(i));
       *block_of(chain, i) = mine;
       if (automaton.has_reset(cursor) || automaton.have_met(mine, guessed)) return;
     }

@@ -113,18 +113,15 @@ struct Rows {
       exec::prefetch(static_cast<std::byte const*>(offsets) + row * (is_wide ? 8 : 4));
   }
 
-  /// For a row of text, whose size the low halves of its offsets tell.
   STEPPE_PORTABLE Span operator[](int64_t row) const {
-    int const words = is_wide ? 2 : 1;
-    auto const* const mine = static_cast<uint32_t const*>(offsets) + row * words;
-    uint32_t const low = exec::load(mine);
-    uint32_t const high = is_wide ? exec::load(mine + 1) : 0;
-    int64_t const begin = shift + static_cast<int64_t>(uint64_t{high} << 32 | low);
-    return {begin, begin + (exec::load(mine + words) - low)};
+    auto const between = [&](auto const* mine) {
+      return Span{static_cast<int64_t>(exec::load(mine)),
+                  static_cast<int64_t>(exec::load(mine + 1))};
+    };
+    Span const span = is_wide ? between(static_cast<int64_t const*>(offsets) + row)
+                              : between(static_cast<uint32_t const*>(offsets) + row);
+    return {span.begin + shift, span.end + shift};
   }
-
-  /// For a row of any size.
-  [[nodiscard]] STEPPE_PORTABLE Span any(int64_t row) const { return {start(row), start(row + 1)}; }
 };
 
 /// Rows that can also be found from a position.

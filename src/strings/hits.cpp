@@ -200,8 +200,11 @@ struct ShortOverlaps {
     return mine.words[3] == guessed.words[3];
   }
 
-  STEPPE_PORTABLE exec::Line cross(int32_t& covered, int64_t i) const {
-    exec::Line chosen = load_block(hits, i);
+  [[nodiscard]] STEPPE_PORTABLE exec::Line load(int64_t i) const {
+    return exec::load(block_of(hits, i));
+  }
+
+  STEPPE_PORTABLE exec::Line cross(int32_t& covered, exec::Line chosen) const {
     uint32_t const others = exec::low_bits(size) - 1;
     STEPPE_UNROLL
     for (uint32_t& word : chosen.words) {

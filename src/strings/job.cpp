@@ -48,6 +48,7 @@ struct ViewedBytes {
 Column from_views(exec::Call const& call, Column const& column) {
   ColumnData const& data = column.data();
   std::vector<std::byte const*> addresses;
+  addresses.reserve(data.view_data.size());
   for (Buffer const& buffer : data.view_data) addresses.push_back(buffer.data());
   Buffer const buffers = call.upload<std::byte const*>(addresses);
   ViewedBytes const rule{data.values.data() + data.row_offset * int64_t{sizeof(View)},
@@ -65,7 +66,7 @@ struct TooLong {
   Rows rows;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return rows.any(row).size() > beyond_any_row ? rows.count - row : 0;
+    return rows[row].size() > beyond_any_row ? rows.count - row : 0;
   }
 };
 

@@ -79,7 +79,7 @@ struct SetFirst {
   Mask firsts;
 
   STEPPE_PORTABLE void operator()(int64_t row) const {
-    Span const span = rows.any(row);
+    Span const span = rows[row];
     int64_t const first = valid ? valid.first(span) : span.begin;
     if (first < span.end) set_bit(firsts, first);
   }
@@ -123,7 +123,7 @@ struct HasNoNull {
   Marks valid;
 
   STEPPE_PORTABLE bool operator()(int64_t row) const {
-    Span const span = rows.any(row);
+    Span const span = rows[row];
     return valid.count(span) == span.size();
   }
 };

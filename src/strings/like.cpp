@@ -215,7 +215,7 @@ struct CountSearches {
 
 struct Part {
   int32_t at = 0;
-  std::optional<std::string> literal{};
+  std::string literal{};  ///< empty unless that is all there is to it
 };
 
 std::vector<Part> middle_parts(Job const& job, std::string_view pattern, Escape escape) {
@@ -224,11 +224,13 @@ std::vector<Part> middle_parts(Job const& job, std::string_view pattern, Escape 
       {reinterpret_cast<std::byte const*>(pattern.data()), static_cast<int32_t>(pattern.size())},
       escape};
   int const last = reader.for_each_middle_part([&](Reader part) {
-    std::optional<std::string>& literal = parts.emplace_back(Part{part.at, ""}).literal;
+    Part mine{part.at};
+    bool is_literal = true;
     part.read_part([&](int token) {
-      if (token == any_one) literal.reset();
-      if (literal) *literal += static_cast<char>(token);
+      is_literal &= token != any_one;
+      mine.literal += static_cast<char>(token);
     });
+    parts.push_back(is_literal ? mine : Part{mine.at});
   });
   job.expect(last != dangling_escape, "pattern ends in its escape character");
   return parts;
@@ -247,11 +249,12 @@ Column match_parts(Job& job, Matcher matcher, std::span<Part const> parts) {
   std::array<Owned<Marks>, 2> hits;
   while (!parts.empty()) {
     hits = {};
-    matcher.hit_count = parts.size() > 1 && parts[0].literal && parts[1].literal ? 2 : 1;
+    matcher.hit_count =
+        parts.size() > 1 && !parts[0].literal.empty() && !parts[1].literal.empty() ? 2 : 1;
     if (matcher.hit_count == 2) {
-      hits = hits_of(job, *parts[0].literal, *parts[1].literal);
-    } else if (parts[0].literal) {
-      hits[0] = hits_of(job, *parts[0].literal);
+      hits = hits_of(job, parts[0].literal, parts[1].literal);
+    } else if (!parts[0].literal.empty()) {
+      hits[0] = hits_of(job, parts[0].literal);
     } else {
       hits[0] = mark(job.call, job.chars.end,
                      PartHits{job.chars, job.finder(), matcher.patterns, matcher.escape,

@@ -2,7 +2,6 @@
 
 #include "exec/launch.hpp"
 #include "strings/chain.hpp"
-#include "strings/mark.hpp"
 
 namespace steppe::strings {
 namespace {
@@ -75,9 +74,18 @@ struct NarrowLines {
     return shared != 0;
   }
 
-  STEPPE_PORTABLE exec::Line cross(Cursor& cursor, int64_t i) const {
-    exec::Line const counted = load_block(characters, i);
-    exec::Line const starts = load_block(words, i);
+  struct Block {
+    exec::Line counted;
+    exec::Line starts;
+  };
+
+  [[nodiscard]] STEPPE_PORTABLE Block load(int64_t i) const {
+    return {exec::load(block_of(characters, i)), exec::load(block_of(words, i))};
+  }
+
+  STEPPE_PORTABLE exec::Line cross(Cursor& cursor, Block const& block) const {
+    exec::Line const& counted = block.counted;
+    exec::Line const& starts = block.starts;
     exec::Line breaks{};
     STEPPE_UNROLL
     for (int j = 0; j < 4; ++j) {
@@ -105,20 +113,25 @@ struct OneWordBack {
   Marks words;
   Mask late;
   int64_t size;
+  uint32_t* moved;
 
   STEPPE_PORTABLE void prefetch(int64_t i) const {
     words.prefetch(i);
     late.prefetch(i);
   }
 
-  STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
+  STEPPE_PORTABLE void operator()(int64_t i) const { moved[i] = word(i); }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t word(int64_t i) const {
     uint32_t const mine = exec::reverse_bits(words.word(i));
-    if (mine == 0) return 0;
     uint32_t const next = words.word(i + 1);
+    uint32_t const own_late = late.word(i);
+    uint32_t const next_late = late.word(i + 1);
+    if (mine == 0) return 0;
     uint32_t const carried =
-        (next != 0 ? (late.word(i + 1) & next & -next) != 0 : is_far_word_late(*this, i)) ? 1 : 0;
+        (next != 0 ? (next_late & next & -next) != 0 : is_far_word_late(*this, i)) ? 1 : 0;
     // Turned round, an addition carries each bit on to the next word.
-    return exec::reverse_bits((~mine + (exec::reverse_bits(late.word(i)) << 1 | carried)) & mine);
+    return exec::reverse_bits((~mine + (exec::reverse_bits(own_late) << 1 | carried)) & mine);
   }
 
   STEPPE_RARE static bool is_far_word_late(OneWordBack const& it, int64_t i) {
@@ -140,8 +153,11 @@ Owned<Mask> break_lines(Job& job, Owned<Marks> characters, Owned<Marks> words, i
   shape.steps_in_segment = tuned(128, 2);
   Owned<Mask> const late = follow_chain(
       job.call, shape, Blocks<NarrowLines>{{characters, words, static_cast<uint32_t>(width)}});
-  characters = {};
-  return mask_of(mark(job.call, end, OneWordBack{words, late, end + 1}));
+  // The characters are done with, and their memory takes the result.
+  segments::for_each_index(
+      job.call, Mask::word_count(end),
+      OneWordBack{words, late, end + 1, const_cast<uint32_t*>(characters.words)});
+  return mask_of(std::move(characters));
 }
 
 }  // namespace steppe::strings

@@ -66,7 +66,7 @@ namespace detail {
 
 template <class Rule>
 constexpr int mask_count =
-    sizeof(decltype(std::declval<Staged<Rule>>()(std::declval<Rule>(), 0))) / sizeof(uint32_t);
+    sizeof(decltype(std::declval<Staged<Rule>>()(std::declval<Rule>(), 0))) / 4;
 
 template <class Rule>
 struct MarkTiles {

@@ -12,8 +12,8 @@
 namespace steppe::strings {
 namespace {
 
-/// On each side of a mask's words.
-constexpr int padding_words = 4;
+/// On each side of a mask's words, which keeps them aligned as memory is fetched.
+constexpr int padding_words = 16;
 
 int64_t padded_bytes(int64_t size) {
   return 4 * round_up(Mask::word_count(size) + 2 * padding_words, 4);

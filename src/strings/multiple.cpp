@@ -45,7 +45,7 @@ struct Trie {
                             Visit visit) const {
     int node = 0;
     Edge edge;
-    for (int64_t at = start; at < end && !(stops && at > start && stops[at]); ++at) {
+    for (int64_t at = start; at < end && (!stops || at == start || !stops[at]); ++at) {
       slot_of(node, chars[at], edge);
       if (edge.parent < 0) return;
       node = edge.child;
@@ -256,6 +256,7 @@ Column find_multiple(Column const& input, std::vector<std::string> const& target
     int64_t const cells = job.rows.count * count;
     Type const type = job.list_type(TypeId::int32, cells);
     std::vector<uint8_t> is_empty;
+    is_empty.reserve(count);
     for (std::string const& target : targets) is_empty.push_back(target.empty() ? 1 : 0);
     bool const has_empty = std::ranges::count(is_empty, 1) > 0;
     std::vector<int32_t> same_as;

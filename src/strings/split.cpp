@@ -21,22 +21,33 @@ struct Splitting {
   }
 
   [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t /*row_number*/, Span row, int number) const {
-    if (lasts || row.size() > 64) return any_piece(*this, row, number);
-    // One look at the mask does for a short row.
+    int64_t const cut = cuts.nth(row, unused(row) + (lasts ? number : greater(number - 1, 0)));
+    if (!lasts && number == 0) return {row.begin, is_rest(0) ? row.end : cut};
+    if (cut == row.end) return no_piece;
+    Span const rest{cut + separator_size, row.end};
+    if (is_rest(number)) return rest;
+    if (!lasts) return {rest.begin, cuts.first(rest)};
+    // From the right, the rest keeps the whitespace before it.
+    bool const is_left_rest = from == From::right && number == 0 && cuts.count(row) > limit;
+    return {is_left_rest ? row.begin : cut, lasts.first(rest) + 1};
+  }
+
+  /// Draws a short row that has a separator, and returns its `count`.
+  STEPPE_PORTABLE int64_t draw(Span row, Sketch& sketch) const {
     auto const size = static_cast<int>(row.size());
     exec::WordPair const near = cuts.nearest<true>(row.begin);
-    uint64_t later = uint64_t{near.high} << 32 | near.low;
-    uint64_t from_last = 0;
+    uint32_t const low = near.low & exec::low_bits(size);
+    uint32_t const high = near.high & exec::low_bits(size - 32);
+    int const all = exec::count_ones(low) + exec::count_ones(high);
+    int const used = lesser(all, limit);
+    uint64_t later = uint64_t{high} << 32 | low;
     STEPPE_NO_UNROLL
-    for (int passed = unused(row) + number; passed > 0; --passed) {
-      if (later == 0) return no_piece;
-      from_last = later;
-      later &= later - 1;
+    for (int k = from == From::left ? 0 : all - used; k > 0; --k) later &= later - 1;
+    STEPPE_UNROLL
+    for (int number = 0; number < Sketch::pieces; ++number, later &= later - 1) {
+      if (number <= used) sketch.set_end(number, number == used ? size : exec::lowest_or_64(later));
     }
-    int const before = number == 0 ? -separator_size : exec::lowest_or_64(from_last);
-    if (before >= size) return no_piece;
-    int const end = is_rest(number) ? size : lesser(exec::lowest_or_64(later), size);
-    return {row.begin + (before + separator_size), row.begin + end};
+    return used + 1;
   }
 
  private:
@@ -50,60 +61,73 @@ struct Splitting {
   [[nodiscard]] STEPPE_PORTABLE bool is_rest(int number) const {
     return from == From::left && number == limit;
   }
-
-  STEPPE_RARE static Span any_piece(Splitting const& it, Span row, int number) {
-    int const skipped = it.unused(row) + (it.lasts ? number : greater(number - 1, 0));
-    int64_t const cut = it.cuts.nth(row, skipped);
-    if (!it.lasts && number == 0) return {row.begin, it.is_rest(0) ? row.end : cut};
-    if (cut == row.end) return no_piece;
-    Span const rest{cut + it.separator_size, row.end};
-    if (it.is_rest(number)) return rest;
-    if (!it.lasts) return {rest.begin, it.cuts.first(rest)};
-    // From the right, the rest keeps the whitespace before it.
-    bool const is_rest = it.from == From::right && number == 0 && it.cuts.count(row) > it.limit;
-    return {is_rest ? row.begin : cut, it.lasts.first(rest) + 1};
-  }
 };
 
-/// Where a row's separator is, or -1.
-struct FindSeparator {
-  Rows rows;
-  Marks hits;
-  int32_t size;
-  From from;
+/// Also draws the sketches, if there are to be any.
+struct PieceCount : ValidRows {
+  Splitting splitting;
+  Sketch* sketches;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
     Span const span = rows[row];
-    Span const starts{span.begin, span.end - size + 1};
-    int64_t const hit = from == From::left ? hits.first(starts) : hits.last(starts);
-    return hit >= starts.begin && hit < starts.end ? hit - span.begin : -1;
+    Sketch sketch;
+    int64_t count = 0;
+    if (!is_null(row)) {
+      bool const is_drawn = sketches != nullptr && span.size() <= Sketch::most_row_bytes;
+      count = is_drawn ? splitting.draw(span, sketch) : splitting.count(span);
+      if (!is_drawn) sketch.word = 0;
+    }
+    if (sketches != nullptr) sketches[row] = sketch;
+    return count;
   }
 };
 
+struct IsUndrawn {
+  Sketch const* sketches;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return sketches[row].is_drawn() ? 0 : 1; }
+};
+
+/// Where a row is too long to draw, its sketch is the position of its separator, or else its size.
 struct Partitioning {
-  int32_t const* separators;
+  Sketch const* sketches;
   int32_t separator_size;
   From from;
 
+  [[nodiscard]] STEPPE_PORTABLE Span separator(int found, int size) const {
+    int const edge = from == From::left ? size : 0;
+    return found < size ? Span{found, found + separator_size} : Span{edge, edge};
+  }
+
   [[nodiscard]] STEPPE_PORTABLE Span piece(int64_t row, Span span, int number) const {
-    auto const size = static_cast<int>(span.size());
-    int const found = exec::load(separators + row);
-    int const begin = found >= 0 ? found : from == From::left ? size : 0;
-    int const end = found >= 0 ? found + separator_size : begin;
-    return {span.begin + (number == 0   ? 0
-                          : number == 1 ? begin
-                                        : end),
-            span.begin + (number == 0   ? begin
-                          : number == 1 ? end
-                                        : size)};
+    Span const middle =
+        separator(static_cast<int>(sketches[row].word), static_cast<int>(span.size()));
+    Span const mine = number == 0   ? Span{0, middle.begin}
+                      : number == 1 ? middle
+                                    : Span{middle.end, span.size()};
+    return {span.begin + mine.begin, span.begin + mine.end};
   }
 };
 
-struct PieceCount : ValidRows {
-  Splitting splitting;
+struct FindSeparator : ValidRows {
+  Marks hits;
+  Partitioning partitioning;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return is_null(row) ? 0 : splitting.count(rows[row]);
+    Sketch sketch;
+    if (is_null(row)) return sketch.word;
+    Span const span = rows[row];
+    auto const size = static_cast<int>(span.size());
+    Span const starts{span.begin, span.end - partitioning.separator_size + 1};
+    int64_t const hit = partitioning.from == From::left ? hits.first(starts) : hits.last(starts);
+    int const found =
+        hit >= starts.begin && hit < starts.end ? static_cast<int>(hit - span.begin) : size;
+    if (size > Sketch::most_row_bytes) return found;
+    Span const middle = partitioning.separator(found, size);
+    sketch.set_end(0, static_cast<int>(middle.begin));
+    sketch.set_end(1, static_cast<int>(middle.end));
+    sketch.set_end(2, size);
+    return sketch.word;
   }
 };
 
@@ -123,9 +147,22 @@ Table split_from(From from, Column const& input, SplitOptions const& options,
   }
   Splitting const splitting{
       cuts, lasts, static_cast<int32_t>(options.separator.value_or("").size()), limit, from};
-  int64_t const width =
-      segments::greatest(job.call, job.rows.count, PieceCount{ValidRows(job), splitting});
-  return table_of(job, numbered_columns(job, width), splitting);
+  int64_t const rows = job.rows.count;
+  Buffer sketches =
+      options.separator ? job.call.allocate(rows * int64_t{sizeof(Sketch)}) : Buffer{};
+  int64_t const width = segments::greatest(
+      job.call, rows, PieceCount{ValidRows(job), splitting, exec::writable<Sketch>(sketches)});
+  // Beside very short rows, there is room for the sketches or the cuts but not for both.
+  if (sketches && job.chars.size() < 12 * rows) {
+    if (width > Sketch::pieces ||
+        segments::greatest(job.call, rows, IsUndrawn{sketches.data<Sketch>()}) != 0) {
+      sketches = {};
+    } else {
+      cuts = {};
+    }
+  }
+  return table_of(job, numbered_columns(job, width), splitting,
+                  {sketches.data<Sketch>(), splitting.separator_size});
 }
 
 Table partition_from(From from, Column const& input, std::string_view separator,
@@ -133,11 +170,12 @@ Table partition_from(From from, Column const& input, std::string_view separator,
   Job job(from == From::left ? "partition" : "rpartition", input, context);
   check_split(job, {.separator = std::string(separator)});
   job.open(input);
-  auto const size = static_cast<int32_t>(separator.size());
-  Buffer const found = segments::map_to_integers(
-      job.call, job.rows.count, 4, FindSeparator{job.rows, hits_of(job, separator), size, from});
-  return table_of(job, {"before", "separator", "after"},
-                  Partitioning{found.data<int32_t>(), size, from});
+  Partitioning partitioning{nullptr, static_cast<int32_t>(separator.size()), from};
+  Buffer const sketches = segments::map_to_integers(
+      job.call, job.rows.count, sizeof(Sketch),
+      FindSeparator{ValidRows(job), hits_of(job, separator), partitioning});
+  partitioning.sketches = sketches.data<Sketch>();
+  return table_of(job, {"before", "separator", "after"}, partitioning, {partitioning.sketches, 0});
 }
 
 }  // namespace

@@ -24,16 +24,13 @@ struct Pieces {
     return !rows_start_pieces ? 0 : valid_rows ? valid_rows.rank(row) : row;
   }
 
-  /// The pieces before `row`.
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
+  [[nodiscard]] STEPPE_PORTABLE int64_t before(int64_t row) const {
     return started_before(row) + cuts.rank(rows.start(row));
   }
 };
 
 struct PieceTotal : Pieces {
-  STEPPE_PORTABLE int64_t operator()(int64_t /*only*/) const {
-    return Pieces::operator()(rows.count);
-  }
+  STEPPE_PORTABLE int64_t operator()(int64_t /*only*/) const { return before(rows.count); }
 };
 
 struct PieceOffsets : Pieces {
@@ -44,7 +41,7 @@ struct PieceOffsets : Pieces {
 /// Also stores the offsets that no chunk does: the last one, and those of empty rows.
 struct ListOffset : PieceOffsets {
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    int64_t const first = Pieces::operator()(row);
+    int64_t const first = before(row);
     int64_t const start = rows.start(row);
     if (row == rows.count ||
         (rows_start_pieces && rows.start(row + 1) == start && (!valid_rows || valid_rows[row]))) {
