@@ -64,7 +64,7 @@ constexpr std::pair<char const*, char const*> everyday_patterns[] = {
 
 /// Each stands among a few lines of prose.
 constexpr char const* finds[] = {
-    R"(10.2.0.71 - - [02/Jan/2027:12:30:59] "GET /a/b.html?page=7 HTTP/1.1" 200)" "\n",
+    "10.2.0.71 - - [02/Jan/2027:12:30:59] \"GET /a/b.html?page=7 HTTP/1.1\" 200\n",
     R"(<a href="https://example.org:8080/docs/start" class="x">Getting started</a> <br>)",
     "\n2027-01-02 08:15 ERROR Timeout id=3f2b8c1e-9a4d-4c6b-8e2f-0a1b2c3d4e5f load=-1.5e3\n",
     "on March 3, 2026 call (555) 010-4477 or write to ann.lee@example.org",

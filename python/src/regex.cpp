@@ -84,7 +84,7 @@ ValueError with the position.)");
 /// For a function of a column, a pattern, the parameters `middle`, and last the context.
 template <class Function, class... Middle>
 void searching(nb::module_& module, char const* name, Function function, char const* doc,
-               Middle... middle) {
+               Middle const&... middle) {
   define(module, name, function, required("data"), required("pattern"), middle...,
          context_keyword(), doc);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace steppe::regex {
@@ -22,8 +23,9 @@ constexpr int max_edges = 500'000;
 constexpr int max_steps = 3'000'000;
 
 /// What is wrong with a pattern, and at which byte. It becomes a ValueError.
-struct Refusal {
-  std::string reason;
+struct Refusal : std::runtime_error {
+  Refusal(std::string const& reason, int at) : std::runtime_error(reason), byte_offset(at) {}
+
   int byte_offset;
 };
 

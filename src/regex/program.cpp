@@ -105,7 +105,8 @@ std::string describe(Refusal const& refusal, std::string_view pattern) {
   auto const starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
   auto const position =
       std::ranges::count_if(pattern.substr(0, refusal.byte_offset), starts_character);
-  std::string message = "regex: " + refusal.reason + " at position " + std::to_string(position);
+  std::string message =
+      std::string("regex: ") + refusal.what() + " at position " + std::to_string(position);
   constexpr std::size_t shown_bytes = 20;
   auto const rest = pattern.substr(refusal.byte_offset);
   auto const is_printable = [](char byte) { return byte >= ' ' && byte <= '~'; };

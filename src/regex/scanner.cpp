@@ -57,7 +57,7 @@ char32_t Scanner::take_plain() {
   auto const [size, is_valid] = unicode::sequence_at(unicode::first_bytes(head), std::ssize(head));
   if (!is_valid) throw Refusal{"invalid UTF-8", at_};
   at_ += size;
-  return size == 1 ? head[0] : unicode::decode(head.substr(0, size))->front();
+  return size == 1 ? head[0] : unicode::decode(head.substr(0, size)).value_or(U"").front();
 }
 
 char32_t Scanner::take_character() {

@@ -58,8 +58,8 @@ struct PostTotals {
 /// Walks once more the chunks that have part of a match, which are listed first so that no lane
 /// idles.
 struct FindGroups {
-  static constexpr exec::Shape shape{.resident_teams = 3};
-  static constexpr int tile_chunks = tuned(2048, 8);
+  static constexpr exec::Shape shape{.lanes = tuned(128, 64), .resident_teams = 6};
+  static constexpr int tile_chunks = tuned(4096, 8);
   struct Scratch {
     uint16_t chunks[tile_chunks];
   };
@@ -131,7 +131,7 @@ void run_dfa(exec::Call const& call, Reader const& reader, Trail trail, Members.
 Search::Search(strings::Job& job, Program const& program, Wanted wanted, int32_t limit)
     : job_(job), program_(program), reader_{job.chars, {}, program.tables} {
   if (program.literal && wanted == Wanted::matches) {
-    find_literal(limit);
+    find_literal(*program.literal, limit);
     return;
   }
   if (!job.call.device().is_host()) {
@@ -158,8 +158,7 @@ Search::Search(strings::Job& job, Program const& program, Wanted wanted, int32_t
   matches_ = {{marks_[0], marks_[1]}, reader_, job.rows, limit, program.may_match_empty};
 }
 
-void Search::find_literal(int32_t limit) {
-  std::string const& literal = *program_.literal;
+void Search::find_literal(std::string_view literal, int32_t limit) {
   marks_[0] = strings::disjoint_hits(job_, literal, strings::From::left, limit);
   marks_[1] = strings::mark(job_.call, job_.chars.end,
                             Removed{{job_.chars, marks_[0], static_cast<int32_t>(literal.size())}});

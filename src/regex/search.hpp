@@ -64,7 +64,7 @@ class Search {
 
  private:
   [[nodiscard]] Buffer allocate_trail() const;
-  void find_literal(int32_t limit);
+  void find_literal(std::string_view literal, int32_t limit);
   void go_backward(Wanted wanted);
   void go_forward(Wanted wanted, uint32_t* inside, uint32_t* begins);
 

@@ -136,9 +136,9 @@ class Parser {
   /// Reads flags up to a colon or a closing parenthesis.
   Mode changed(Mode mode, int start) {
     bool is_on = true;
-    bool needs_letter = scanner_.rest().starts_with(")");
+    bool needs_letter = scanner_.rest().starts_with(')');
     while (needs_letter ||
-           !(scanner_.rest().starts_with(":") || scanner_.rest().starts_with(")"))) {
+           !(scanner_.rest().starts_with(':') || scanner_.rest().starts_with(')'))) {
       if (scanner_.is_done()) throw Refusal{"an unclosed parenthesis", start};
       needs_letter = false;
       if (scanner_.take("i")) {

@@ -70,8 +70,7 @@ class Builder {
 
   Part sequence(Term const& term, int next) {
     Part whole{next, true};
-    for (auto part = term.parts.rbegin(); part != term.parts.rend(); ++part)
-      whole = then(*part, whole);
+    for (auto i = term.parts.size(); i-- > 0;) whole = then(term.parts[i], whole);
     return whole;
   }
 
