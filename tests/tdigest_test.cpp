@@ -153,6 +153,49 @@ TEST_P(TDigest, MemoryFollowsTheCentroidsAndNotMaxCentroids) {
   }
 }
 
+TEST_P(TDigest, ADigestDoesNotGiveOtherAggregationsAStateForEveryRow) {
+  constexpr int64_t count = tuned(200'000, 4'000);
+  Table const table =
+      Sample{cycling_keys(3, count), draw_values(Values::uniform, count)}.table(context);
+  auto const peak = [&](std::vector<Aggregation> const& wanted) {
+    return cost([&] { return group_by(table, {"k"}, wanted, {}, context); }).peak_bytes;
+  };
+  std::vector<Aggregation> wanted;
+  for (std::string const column : {"k", "v"}) {
+    for (Aggregate const function : {Aggregate::min, Aggregate::max, Aggregate::stddev}) {
+      wanted.push_back({.column = column, .function = function});
+    }
+  }
+  Aggregation const digests{.column = "v", .function = Aggregate::tdigest};
+  int64_t const apart = peak(wanted) + peak({digests});
+  wanted.push_back(digests);
+  EXPECT_LE(peak(wanted), apart);
+}
+
+TEST_P(TDigest, CentroidsAreFoundAmongLongRunsOfEmptyDigests) {
+  constexpr int32_t run = tuned(9'000, 200);
+  std::vector<int32_t> offsets{0};
+  for (int32_t const end : {2, 3, 6, 7}) offsets.insert(offsets.end(), run, end);
+  auto const count = std::ssize(offsets) - 1;
+  std::vector<double> const values{1, 2, 3, 4, 5, 6, 7};
+  Column const centroids =
+      struct_of({column_of(context, values), column_of(context, std::vector<double>(7, 1))});
+  std::vector<double> lows(count);
+  std::vector<double> highs(count);
+  Sample sample{{}, values};
+  for (int64_t row = 0; row < count; ++row) {
+    lows[row] = offsets[row] + 1;
+    highs[row] = offsets[row + 1];
+    sample.keys.insert(sample.keys.end(), offsets[row + 1] - offsets[row], row / run % 2);
+  }
+  auto keys = cycling_keys(1, count);
+  for (int64_t row = 0; row < count; ++row) keys[row] = row / run % 2;
+  Column const digests = struct_of(
+      {lists_of(context, offsets, centroids), column_of(context, lows), column_of(context, highs)});
+  Table const table({{"k", column_of(context, keys)}, {"v", digests}});
+  EXPECT_TRUE(sample.fits(digest_by(table, {"k"}, 100), 100));
+}
+
 TEST_P(TDigest, ARefusedAllocationRaisesAndLeaksNothing) {
   auto const resource = std::make_shared<WatchedResource>(device);
   Context const watched(device, {.resource = resource});

@@ -15,6 +15,9 @@ constexpr Update first_row_of_group{.fold = Fold::minimum};
 /// Digests need memory for every row anyway. Up to here a table with room for every row costs less
 /// than an estimate of the groups, whose launches would depend on their number.
 constexpr int64_t few_rows = tuned(1 << 21, 1 << 12);
+/// Each slot of that table holds the states of all aggregations, so they must be as narrow as those
+/// of a digest alone: the size of the group, and its first row.
+constexpr int32_t few_words = 2;
 
 constexpr Plan plan_of(GroupByPlan plan) { return static_cast<Plan>(plan); }
 static_assert(plan_of(GroupByPlan::cached) == Plan::cached);
@@ -215,19 +218,20 @@ Folded Pass::run() && {
   round_to_doubles(call_, roundings_, row_count_);
   size_exact_sums();
 
-  keys::Keys keys(call_, keys_, row_count_);
-  Request wanted = request(where, updates_);
-  if (wants_groups_of_rows_ && !keys_.empty() && row_count_ <= few_rows && !wanted.cardinality) {
-    wanted.cardinality = row_count_;
-    wanted.forced_plan = wanted.forced_plan.value_or(Plan::global);
-  }
-  Groups groups = fold_groups(call_, keys, wanted);
-
   Folded folded{.updates = std::move(updates_)};
   int32_t word_count = 0;
   for (Update const& update : folded.updates) {
     folded.first_words.push_back(std::exchange(word_count, word_count + update.word_count));
   }
+
+  keys::Keys keys(call_, keys_, row_count_);
+  Request wanted = request(where, folded.updates);
+  bool const is_small = row_count_ <= few_rows && word_count <= few_words;
+  if (wants_groups_of_rows_ && !keys_.empty() && is_small && !wanted.cardinality) {
+    wanted.cardinality = row_count_;
+    wanted.forced_plan = wanted.forced_plan.value_or(Plan::global);
+  }
+  Groups groups = fold_groups(call_, keys, wanted);
   if (is_ordered && groups.count > 1) put_in_order(groups, folded.first_words[first_rows]);
   if (wants_groups_of_rows_ && row_count_ > 0 && (groups.count > 1 || where.bytes != nullptr)) {
     folded.groups_of_rows = groups_of_rows(call_, keys, where, groups);

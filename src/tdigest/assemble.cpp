@@ -39,12 +39,22 @@ struct CountFilled : Census {
     uint32_t are_filled[tile_words];
   };
 
+  /// Raised by a weight that a merge has taken past the format's limit.
+  int64_t* alarm;
+
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
     int const count = slots_in(tile);
+    bool is_too_heavy = false;
     team.template pack_bits<8>(
-        0, count, [&](int i) { return exec::load(slots.weights + tile * tile_slots + i); },
+        0, count,
+        [&](int i) {
+          double const weight = exec::load(slots.weights + tile * tile_slots + i);
+          is_too_heavy |= weight > most_weight;
+          return weight;
+        },
         [&](int word, uint32_t bits) { scratch.are_filled[word] = bits; });
+    if (is_too_heavy) exec::post_ahead(alarm, 1);
     team.sync();
     uint32_t const total = team.template scan<1>(
         divide_up(count, 32), [&](int word) { return scratch.are_filled[word]; },
@@ -117,8 +127,9 @@ Column assemble(exec::Call const& call, Draft const& draft, Segments const& grou
   Buffer const words = call.allocate(tiles * tile_words * int64_t{sizeof(Word)});
   Census const census{draft.slots(), groups.slot_count, exec::writable<Word>(words),
                       sums.in_kernel().at(0, 0, tiles)};
-  exec::launch(call, {tiles, 8 * groups.slot_count}, CountFilled{census});
+  exec::launch(call, {tiles, 8 * groups.slot_count}, CountFilled{census, sums.alarm()});
   sums.wait();
+  if (sums.is_alarmed()) call.fail<OverflowError>("the weights of a centroid add up to over 1e200");
 
   int64_t const count = sums.total(0);
   bool const has_gaps = count < groups.slot_count;

@@ -17,6 +17,40 @@ STEPPE_PORTABLE int count_in(int64_t tile, int64_t total) {
   return static_cast<int>(lesser<int64_t>(total - tile * tile_rows, tile_rows));
 }
 
+/// A number as the sum of two doubles, so that a decimal is rounded once and not at every step.
+struct Precise {
+  double high;
+  double low = 0;
+
+  /// Appends a digit in base 2^32.
+  STEPPE_PORTABLE void append(uint64_t digit) {
+    double const shifted = high * 0x1p32;
+    high = shifted + static_cast<double>(digit);
+    low = low * 0x1p32 + (shifted - high + static_cast<double>(digit));
+  }
+
+  /// What the product of the high parts leaves out.
+  [[nodiscard]] STEPPE_PORTABLE double cross(Precise other) const {
+    double const terms = high * other.low + low * other.high;
+    return std::isfinite(terms) ? terms : 0;
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE double times(Precise other) const {
+    return fma(high, other.high, cross(other));
+  }
+};
+
+/// 10^-scale.
+Precise unit_of(int64_t scale) {
+  Precise const step = scale < 0 ? Precise{10} : Precise{0.1, fma(-10, 0.1, 1) / 10};
+  Precise unit{1};
+  for (int64_t left = std::abs(scale); left > 0 && std::isnormal(unit.high); --left) {
+    double const high = unit.high * step.high;
+    unit = {high, fma(unit.high, step.high, -high) + unit.cross(step)};
+  }
+  return unit;
+}
+
 struct ToDoubles {
   static constexpr exec::Shape shape{};
   struct Scratch {};
@@ -25,9 +59,8 @@ struct ToDoubles {
   Bitmap validity;
   Bitmap present;
   int64_t row_count;
-  /// A decimal is its integer over this, or if the scale is negative, times this.
-  double unit;
-  bool divides;
+  bool is_decimal;
+  Precise unit;  ///< of a decimal
   double* to;
 
   template <class Team>
@@ -39,8 +72,9 @@ struct ToDoubles {
       auto const is_valid = rows.bits(validity);
       auto const is_present = rows.bits(present);
       rows.each([&](int k) {
-        double value = numbers.width <= 8 ? as_double(numbers, bits[k]) : wide(rows.row(k));
-        if (unit != 1) value = divides ? value / unit : value * unit;
+        double value =
+            is_decimal && numbers.width >= 8 ? wide(rows.row(k)) : as_double(numbers, bits[k]);
+        if (is_decimal && numbers.width < 8) value = Precise{value}.times(unit);
         if (!is_valid[k] || !is_present[k]) value = std::numeric_limits<double>::quiet_NaN();
         if (rows.has(k)) to[rows.row(k)] = value;
       });
@@ -51,11 +85,13 @@ struct ToDoubles {
     int const count = numbers.width / 8;
     auto const* const words = static_cast<uint64_t const*>(numbers.values) + row * count;
     uint64_t const flip = exec::load(words + count - 1) >> 63 != 0 ? ~uint64_t{0} : 0;
-    double magnitude = 0;
+    Precise magnitude{0};
     for (int i = count; i-- > 0;) {
-      magnitude = magnitude * 0x1p64 + static_cast<double>(exec::load(words + i) ^ flip);
+      uint64_t const word = exec::load(words + i) ^ flip;
+      magnitude.append(word >> 32);
+      magnitude.append((word & 0xffff'ffff) + (i == 0 ? flip & 1 : 0));
     }
-    return flip != 0 ? -magnitude - 1 : magnitude;
+    return flip != 0 ? -magnitude.times(unit) : magnitude.times(unit);
   }
 };
 
@@ -89,6 +125,9 @@ struct MeasureDigests {
 struct LabelCentroids {
   static constexpr exec::Shape shape{};
   static constexpr int most_centroids = tuned(4096, 96);
+  /// Tiles are cut by centroids, so any number of empty digests may lie in one. Past so many rows,
+  /// a team stops walking and searches for those that have centroids.
+  static constexpr int most_walked_rows = 2 * most_centroids;
   /// A verdict. Without it the digests hold nothing but plain values, as small ones do, and their
   /// weights need not move.
   static constexpr int64_t is_compressed = 1;
@@ -115,11 +154,20 @@ struct LabelCentroids {
     team.sync();
     int64_t verdict = 0;
     int64_t const first_row = exec::search_together(
-        team, digests.row_count, [&](int64_t row) { return digests.offset(row) <= first; });
-    for (int64_t row = first_row; row < digests.row_count && digests.offset(row) < mine.end;
-         row += shape.lanes) {
-      team.for_each(static_cast<int>(lesser<int64_t>(digests.row_count - row, shape.lanes)),
+        team, digests.row_count, [&](int64_t n) { return digests.offset(n) <= first; });
+    int64_t const walk_end = lesser(first_row + most_walked_rows, digests.row_count);
+    int64_t row = first_row;
+    for (; row < walk_end && digests.offset(row) < mine.end; row += shape.lanes) {
+      team.for_each(static_cast<int>(lesser<int64_t>(walk_end - row, shape.lanes)),
                     [&](int i) { verdict = greater(verdict, take_row(row + i, mine, scratch)); });
+    }
+    if (row >= walk_end) {
+      int64_t const rest = lesser(digests.offset(walk_end), mine.end);
+      team.for_each(static_cast<int>(mine.end - rest), [&](int i) {
+        int64_t const found = row_of(rest + i);
+        if (digests.offset(found) < rest + i) return;
+        verdict = greater(verdict, take_row(found, mine, scratch));
+      });
     }
     team.sync();
 
@@ -257,12 +305,12 @@ OwnedPoints points_of(exec::Call const& call, Column const& values, Bitmap prese
       present.bytes == nullptr) {
     return {{static_cast<double const*>(numbers.values), nullptr, rows}, values.data().values};
   }
-  int const scale = values.type().id() >= TypeId::decimal32 ? values.type().parameters().scale : 0;
+  bool const is_decimal = values.type().id() >= TypeId::decimal32;
+  Precise const unit = unit_of(is_decimal ? values.type().parameters().scale : 0);
   Buffer doubles = call.allocate(8 * rows);
   auto* const to = exec::writable<double>(doubles);
-  exec::launch(
-      call, {divide_up(rows, tile_rows), 16 * rows},
-      ToDoubles{numbers, validity, present, rows, std::pow(10.0, std::abs(scale)), scale > 0, to});
+  exec::launch(call, {divide_up(rows, tile_rows), 16 * rows},
+               ToDoubles{numbers, validity, present, rows, is_decimal, unit, to});
   return {{to, nullptr, rows}, std::move(doubles)};
 }
 

@@ -79,6 +79,15 @@ def test_a_merge_is_within_the_bound(device, spread, part_count):
     check_digests(merge(steppe.concatenate(digests), device, 100), [values], 100)
 
 
+@pytest.mark.parametrize("cluster_count", [10, 20, 40, 100])
+@pytest.mark.parametrize("part_count", [2, 7, 20])
+def test_a_merge_of_many_narrow_clusters_is_within_twice_the_bound(cluster_count, part_count):
+    rng = np.random.default_rng(0)
+    values = rng.integers(0, cluster_count, 10_000) * 1e6 + rng.random(10_000)
+    digests = [build(part, "cpu", 100) for part in np.array_split(values, part_count)]
+    check_digests(merge(steppe.concatenate(digests), "cpu", 100), [values], 100, slack=2)
+
+
 @pytest.mark.parametrize("spread", SPREADS)
 def test_a_chain_of_a_thousand_merges_is_within_twice_the_bound(spread):
     values = SPREADS[spread](np.random.default_rng(3), 60 * 1001)
@@ -118,6 +127,33 @@ def test_numbers_of_every_type_are_taken_as_doubles(device, kind):
 )
 def test_extremes_of_unusual_columns(device, values, expected):
     assert read(build(values, device), [0, 1], device) == [expected]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *(pa.decimal32(9, 4), pa.decimal64(18, 7), pa.decimal128(38, 0), pa.decimal128(38, 25)),
+        *(pa.decimal128(20, -30), pa.decimal256(76, 40), pa.decimal256(76, 76)),
+    ],
+    ids=str,
+)
+def test_decimals_become_the_nearest_doubles(device, kind):
+    rng = np.random.default_rng(5)
+    digits = ["".join(map(str, rng.integers(0, 10, 1 + i % kind.precision))) for i in range(150)]
+    digits += ["11".ljust(count, "0") for count in range(2, kind.precision)]
+    unscaled = getattr(pa, f"decimal{kind.bit_width}")(kind.precision, 0)
+    values = [float(f"{sign}{text}e{-kind.scale}") for text in digits for sign in "+-"]
+    integers = pa.array([int(sign + text) for text in digits for sign in "+-"], unscaled)
+    means = arrow(build(integers.view(kind), device))[0]["centroids"].values.field(0)
+    assert means.to_pylist() == sorted(values)
+
+
+@pytest.mark.parametrize("count", [40, 4000])
+def test_a_merge_refuses_to_write_a_weight_past_the_limit(device, count):
+    digests = pa.array([digest((i, 1e200)) for i in range(count)], DIGEST)
+    assert read(merge(digests, device, count), [0, 1], device) == [[0, count - 1]]
+    with pytest.raises(OverflowError, match=r"merge_tdigest: .* over 1e200"):
+        merge(digests, device, 10)
 
 
 def test_null_and_empty_digests_add_nothing(device):
