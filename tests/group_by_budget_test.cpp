@@ -94,6 +94,23 @@ TEST_P(GroupByBudget, ARefusedAllocationRaisesOrFallsBackAndLeaksNothing) {
   }
 }
 
+TEST_P(GroupByBudget, LargeCachesAreDoneWithoutWhenMemoryIsShort) {
+  if (!device.is_host()) GTEST_SKIP() << "only a CPU thread has a cache outside its scratch";
+  auto const resource = std::make_shared<WatchedResource>(device);
+  Context const watched(device, {.resource = resource});
+  LargeInput const input(context, 200'000, 20'000, Spread::uniform);
+  auto const compute = [&] {
+    return group_by(input.table(), {"key"}, LargeInput::aggregations(),
+                    {.cardinality = 20'000, .plan = GroupByPlan::cached}, watched);
+  };
+  EXPECT_TRUE(input.matches(compute(), false));
+  // The table comes first and then the caches. The second attempt asks for a table and no caches.
+  int64_t const requests = resource->requests.exchange(0);
+  resource->refused_request = 1;
+  EXPECT_TRUE(input.matches(compute(), false));
+  EXPECT_EQ(resource->requests, requests + 1);
+}
+
 TEST_P(GroupByBudget, LargeInputsWithFewKeysNeedLittleScratch) {
   LargeInput const input(context, 6'000'000, 100, Spread::uniform);
   for (char const* key : {"key", "name"}) {

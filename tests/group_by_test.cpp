@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "exec/portable.hpp"
 #include "steppe/error.hpp"
 #include "support/columns.hpp"
 #include "support/devices.hpp"
@@ -316,6 +317,45 @@ TEST_P(GroupBy, OverflowIsJudgedOnTheExactTotal) {
   Column const large = decimals_of(context, decimal(38, 0), {e38 - 1, e38 - 1, 1 - e38});
   EXPECT_EQ(cells_of(whole(large, sum))[0], Cell{e38 - 1});
   EXPECT_THAT([&] { whole(large, mean); }, Raises<OverflowError>("'v_mean'"));
+}
+
+// With more groups than its cache has room for, a GPU keeps only one word of each sum there.
+TEST_P(GroupBy, SumsOfManyGroupsAreExactWhateverTheirAddends) {
+  Random random(context, 4);
+  for (int64_t const key_count : {tuned(4'500, 90), tuned(9'000, 160), tuned(14'000, 300)}) {
+    for (auto const& [bits, outlier] :
+         std::vector<std::pair<int, Int128>>{{40, 0}, {63, 0}, {40, Int128{1} << 64}}) {
+      std::vector<int64_t> keys(5 * key_count);
+      std::vector<int64_t> integers;
+      for (int64_t& key : keys) {
+        key = random.below(key_count);
+        integers.push_back((random.below(1 << 30) - (1 << 29)) << (bits - 29));
+      }
+      std::vector<Int128> decimals(integers.begin(), integers.end());
+      decimals[1] += outlier;
+      Table const table({{"k", of(keys)},
+                         {"i", of(integers)},
+                         {"d", decimals_of(context, decimal(38, 2), decimals)}});
+      GroupByOptions const options{.cardinality = key_count, .plan = GroupByPlan::cached};
+      expect_grouping(table, {"k"}, {{"d", sum}}, options);
+      expect_grouping(table, {"k"}, {{"i", mean}, {"d", sum}, {"i", max}}, options);
+    }
+  }
+}
+
+TEST_P(GroupBy, AFewStringsThatDifferOnlyInSizeOrInOneByteStayApart) {
+  Random random(context, 5);
+  for (int size = 1; size <= 42; ++size) {
+    std::vector<std::optional<std::string>> keys{null, "", std::string(size - 1, '\0')};
+    keys.emplace_back(std::string(size, '\0'));
+    for (int at = size - 1; at >= 0; at -= 7) keys.emplace_back(keys[3]).value()[at] = 'x';
+    std::vector<std::optional<std::string>> rows(tuned(1500, 200));
+    for (auto& row : rows) row = keys[random.below(std::ssize(keys))];
+    Table const table({{"k", strings_of(context, rows)}, {"v", of(first_rows(std::ssize(rows)))}});
+    GroupByOptions options{.plan = GroupByPlan::cached};
+    if (size % 3 == 0) options.where = random.column(TypeId::boolean, std::ssize(rows));
+    expect_grouping(table, {"k"}, {{"v", sum}}, options);
+  }
 }
 
 TEST_P(GroupBy, DecimalMeansRoundHalfAwayFromZero) {

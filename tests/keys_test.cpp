@@ -1,5 +1,8 @@
 #include "keys/keys.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <map>
 #include <set>
@@ -96,6 +99,30 @@ TEST_P(KeysTest, MisalignedValuesAreReadAsBytes) {
                       .values = Buffer(bytes, 1, 6)});
   EXPECT_FALSE(is_packed({pairs}));
   check({pairs});
+}
+
+// The CPU reads past the end of a value, which it may do only within a page.
+TEST_P(KeysTest, TextMayEndWhereMemoryEnds) {
+  if (!device.is_host()) GTEST_SKIP() << "only the host's pages can be protected";
+  int64_t const page = sysconf(_SC_PAGESIZE);
+  void* const mapped =
+      mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(mapped, MAP_FAILED);
+  std::shared_ptr<void> const owner(mapped, [=](void* memory) { munmap(memory, 3 * page); });
+  char* const end = static_cast<char*>(mapped) + 2 * page;
+  ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
+  constexpr int rows = 160;
+  for (int size = 1; size <= 33; ++size) {
+    int const bytes = rows * size;
+    char* const text = end - bytes;
+    for (int i = 0; i < bytes; ++i) text[i] = static_cast<char>('a' + i / size % 2 + i % size % 20);
+    std::vector<int32_t> offsets;
+    for (int row = 0; row <= rows; ++row) offsets.push_back(row * size);
+    ColumnData data{.type = TypeId::string, .device = device, .row_count = rows};
+    data.offsets = upload(context, offsets);
+    data.values = context.adopt(text, bytes, owner);
+    check({Column(data)});
+  }
 }
 
 TEST_P(KeysTest, ColumnsPackWhileTheyAndTheirNullsFit) {

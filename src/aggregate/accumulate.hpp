@@ -220,10 +220,30 @@ struct Accumulate : Accumulation {
     return targets;
   }
 
+  /// The same, by shortcuts if all rows have one. Otherwise the first that has none gets one, so
+  /// that keys which cannot have any cost little.
+  template <bool IsAlone, class Rows>
+  STEPPE_PORTABLE auto reach_targets(Rows rows, int round, Cache mine, Of<Rows, uint64_t>& glimpses,
+                                     Tally& tally) const {
+    if constexpr (IsAlone && IsHashed) {
+      bool const has_shortcuts = cache.shortcuts > 0 && rows.is_run();
+      Of<Rows, int> targets;
+      int const reached =
+          has_shortcuts ? mine.shortcuts().follow(reader.parts[0], input.where, rows, targets) : 0;
+      if (reached == Rows::size) return targets;
+      targets = find_targets<IsAlone>(rows, round, mine, glimpses, tally);
+      if (has_shortcuts && targets[reached] > 0)
+        mine.shortcuts().add(reader.parts[0], rows.row(reached), targets[reached]);
+      return targets;
+    } else {
+      return find_targets<IsAlone>(rows, round, mine, glimpses, tally);
+    }
+  }
+
   template <bool IsAlone, class Rows>
   STEPPE_PORTABLE void fold_batch(Rows rows, int round, Cache mine, Tally& tally) const {
     typename Rows::template Of<uint64_t> glimpses{};
-    auto const all_targets = find_targets<IsAlone>(rows, round, mine, glimpses, tally);
+    auto const all_targets = reach_targets<IsAlone>(rows, round, mine, glimpses, tally);
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
@@ -236,25 +256,25 @@ struct Accumulate : Accumulation {
         auto const present = rows.bits(step.present);
         rows.each([&](int k) { targets[k] = present[k] ? targets[k] : 0; });
       }
-      auto const with_state = [&, cached = mine.state(0, step.first_word)](int target, auto visit) {
+      auto const with_state = [&, cached = mine.state(0, step.first_cached_word)](int target,
+                                                                                  auto visit) {
         if (target > 0) visit(State<exec::InScratch>{cached.first + target, cached.stride});
         if (target < 0) visit(global_state(-1 - target, step.first_word));
       };
-      fold_rows<runs_plain, IsAlone>(step, rows, targets, glimpses, with_state,
-                                     [&] { return by_row[s]; });
+      fold_rows<runs_plain, IsAlone>(
+          step, rows, targets, glimpses, with_state, [&] { return by_row[s]; }, tally.trouble);
       glimpses = {};
     }
   }
 
-  /// Folds `replica` into the state that `state_at(first word)` gives for each step.
+  /// Folds `replica` into the state that `state_at(step)` gives for each step.
   template <class StateAt>
   STEPPE_PORTABLE void merge(StateAt state_at, Cache mine, int replica) const {
     STEPPE_NO_UNROLL
     for (int s = 0; s < step_count; ++s) {
       Step const step = steps[s];
-      state_at(step.first_word)
-          .template merge<runs_plain>(step, mine.state(replica, step.first_word),
-                                      [&] { return by_row[s].ranking; });
+      state_at(step).template merge<runs_plain>(step, mine.state(replica, step.first_cached_word),
+                                                [&] { return by_row[s].ranking; });
     }
   }
 
@@ -265,7 +285,8 @@ struct Accumulate : Accumulation {
     for (int half_log2 = cache.replicas_log2 - 1; half_log2 >= 0; --half_log2) {
       team.for_each(mine.cells_in_use() << half_log2, [&](int i) {
         int const kept = mine.replica(1 + (i >> half_log2), i & ((1 << half_log2) - 1));
-        merge([&](int word) { return mine.state(kept, word); }, mine, kept - (1 << half_log2));
+        merge([&](Step const& step) { return mine.state(kept, step.first_cached_word); }, mine,
+              kept - (1 << half_log2));
       });
       team.sync();
     }
@@ -279,8 +300,9 @@ struct Accumulate : Accumulation {
         exec::prefetch(table.at(table.home(mine.key(later), reader.row_bits)));
       }
       int const slot = tally.trouble == 0 ? global_slot(mine.key(i + 1), tally) : -1;
-      if (slot >= 0)
-        merge([&](int word) { return global_state(slot, word); }, mine, mine.replica(i + 1, 0));
+      if (slot < 0) return;
+      merge([&](Step const& step) { return global_state(slot, step.first_word); }, mine,
+            mine.replica(i + 1, 0));
     });
   }
 

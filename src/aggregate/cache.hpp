@@ -8,6 +8,7 @@
 #pragma once
 
 #include "aggregate/fold.hpp"
+#include "aggregate/shortcuts.hpp"
 #include "keys/table.hpp"
 
 namespace steppe::aggregate {
@@ -23,12 +24,15 @@ struct CacheShape {
   /// Whether a key whose first bucket is full gets no cell. Where keys outnumber the cells, that
   /// leaves the cells to keys that a glance finds.
   bool is_choosy = false;
+  /// Only for a team of one lane, and a key that is one text column.
+  int shortcuts = 0;
 
   [[nodiscard]] STEPPE_PORTABLE int states() const { return cells << replicas_log2; }
 
-  /// A line for each bucket and one for counts, then the keys, then the states.
+  /// A line for each bucket and one for counts, then the keys, then the states, then shortcuts.
   [[nodiscard]] STEPPE_PORTABLE int bytes() const {
-    return 16 * (buckets + 1) + round_up(8 * (cells + states() * state_words), 16);
+    return 16 * (buckets + 1) + round_up(8 * (cells + states() * state_words), 16) +
+           shortcuts * int{sizeof(Shortcuts::Entry)};
   }
 };
 
@@ -114,7 +118,12 @@ class Cache {
     return cell;
   }
 
-  // A team of one lane finds its cells by the next three alone.
+  // A team of one lane finds its cells by the next four alone.
+
+  [[nodiscard]] STEPPE_PORTABLE Shortcuts shortcuts() const {
+    auto* const end = reinterpret_cast<Shortcuts::Entry*>(memory_ + shape_.bytes() / 16);
+    return {end - shape_.shortcuts, shape_.shortcuts};
+  }
 
   /// As `find_or_insert`, and 0 for `no_key`.
   [[nodiscard]] STEPPE_PORTABLE int find_or_insert_alone(uint64_t word, int row_bits) const {

@@ -16,6 +16,7 @@ namespace {
 
 /// With the bits of `Progress::trouble`.
 constexpr uint32_t scratch_refused = 1U << 30;
+constexpr uint32_t large_caches_refused = 1U << 28;
 
 constexpr int64_t most_groups = int64_t{1} << 30;
 
@@ -79,7 +80,7 @@ struct Program {
       }
       steps.push_back({update.operand, update.present, nullptr, state_words,
                        static_cast<int16_t>(update.word_count),
-                       static_cast<int16_t>(update.exponent), update.fold});
+                       static_cast<int16_t>(update.exponent), update.fold, 0, state_words});
       state_words += update.word_count;
     }
   }
@@ -168,12 +169,14 @@ std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& w
     moved = partition(call, workload.keys, given, workload.steps, setup.partitions_log2, progress);
     if (!moved) return scratch_refused;
   }
-  std::span<Step const> const steps = moved ? moved->steps : workload.steps;
+  std::vector<Step> const steps =
+      placed_in_cache(moved ? moved->steps : workload.steps, workload, setup);
   Buffer steps_storage;
   Buffer by_row_storage;
   Output output{{call, std::span<uint64_t* const>{}, steps_storage}, 0};
   if (room) output = room->output;
-  Buffer large_caches = large_caches_bytes > 0 ? call.allocate(large_caches_bytes) : Buffer{};
+  Buffer large_caches = large_caches_bytes > 0 ? call.try_allocate(large_caches_bytes) : Buffer{};
+  if (large_caches_bytes > 0 && !large_caches) return large_caches_refused;
   exec::Mailbox report(call, 2);
   (reader.is_hashed() ? accumulate_hashed : accumulate_packed)(
       call, {setup,
@@ -255,6 +258,10 @@ Groups fold_groups(exec::Call& call, keys::Keys& keys, Request const& request) {
     uint32_t const trouble = std::get<uint32_t>(outcome);
     if (trouble == scratch_refused) {
       forced_plan = Plan::cached;
+    } else if (trouble == large_caches_refused) {
+      workload.may_enlarge_caches = false;
+    } else if ((trouble & long_addend) != 0) {
+      workload.may_shorten_sums = false;
     } else if (trouble != Progress::table_is_full) {
       keys.recover(trouble & ~Progress::table_is_full);
     } else if (workload.groups < most_groups) {

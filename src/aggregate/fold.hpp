@@ -24,7 +24,15 @@ struct Step {
   int16_t word_count;
   int16_t exponent;
   Fold fold;
+  /// If not 0, a cache keeps this integer sum *short*: as one int64, which cannot overflow while no
+  /// addend has more than this many bits besides its sign.
+  uint8_t short_bits;
+  /// As `first_word`, in a cache.
+  int32_t first_cached_word;
 };
+
+/// With the bits of `keys::Trouble`: an addend had more than `Step::short_bits`.
+constexpr uint32_t long_addend = 1U << 29;
 
 /// What only the folds that go by row number need.
 struct ByRow {
@@ -124,8 +132,11 @@ struct State {
     } else {
       int const floats = step.fold == Fold::add_integer ? 0 : 1;
       if (floats != 0 && word != 0) add_float(exec::to_double(word));
-      int const limbs = step.word_count - floats;
-      from(floats).add_integer(limbs, limbs, false, [&](int i) { return *other[floats + i]; });
+      bool const is_short = step.short_bits != 0;
+      int const limbs = is_short ? 1 : step.word_count - floats;
+      from(floats).add_integer(is_global ? step.word_count - floats : limbs, limbs,
+                               is_short && word >> 63 != 0,
+                               [&](int i) { return *other[floats + i]; });
     }
   }
 };
@@ -190,7 +201,12 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
     rows.each([&](int k) { words[k] = static_cast<bool>(bits[k]); });
   } else {
     auto const* const all = static_cast<uint64_t const*>(operand.values);
-    rows.each([&](int k) { words[k] = exec::load(all + rows.row(k) * (operand.width / 8)); });
+    int const limbs = operand.width / 8;
+    rows.each([&](int k) {
+      uint64_t const* const mine = all + rows.row(k) * limbs;
+      if (rows.ahead != 0) exec::prefetch(mine + rows.ahead * limbs);
+      words[k] = exec::load(mine);
+    });
   }
   return words;
 }
@@ -199,33 +215,48 @@ STEPPE_PORTABLE auto first_words(Operand operand, Rows rows) {
 /// first word of their state.
 template <class Rows, class Targets, class Words, class WithState>
 STEPPE_PORTABLE void add_integers(Step const& step, Rows rows, Targets const& targets, Words& words,
-                                  WithState with_state) {
+                                  WithState with_state, uint32_t& trouble) {
   Operand const operand = step.operand;
   int const limbs = divide_up(operand.width, 8);
+  auto const limb = [&](int k, int i) {
+    return exec::load(static_cast<uint64_t const*>(operand.values) + rows.row(k) * limbs + i);
+  };
+  // Top words are read now, while they are still in the nearest cache with the first.
+  uint32_t negatives = 0;
+  uint32_t of_many_words = 0;
+  rows.each([&](int k) {
+    words[k] = as_integer(operand, words[k]);
+    uint64_t const top = limbs == 1 ? words[k] : limb(k, limbs - 1);
+    bool const is_negative = operand.number == Number::signed_integer && top >> 63 != 0;
+    uint64_t const sign = 0 - uint64_t{is_negative};
+    bool const is_one_word = limbs == 1 || (limbs == 2 && top == sign);
+    negatives |= uint32_t{is_negative} << k;
+    of_many_words |= uint32_t{!is_one_word} << k;
+    if (step.short_bits != 0 && targets[k] > 0 &&
+        (!is_one_word || (words[k] ^ sign) >> step.short_bits != 0)) {
+      trouble |= long_addend;
+    }
+  });
   // Global memory is slow to say what a word held, so all rows ask before any waits.
   Words held;
   rows.each([&](int k) {
     held[k] = 0;
-    words[k] = as_integer(operand, words[k]);
     with_state(targets[k], [&](auto state) {
       if (state.is_global) held[k] = exec::atomic_add(state.first, words[k]);
     });
   });
   rows.each([&](int k) {
-    auto const limb = [&](int i) {
-      return exec::load(static_cast<uint64_t const*>(operand.values) + rows.row(k) * limbs + i);
-    };
-    uint64_t const top = limbs == 1 ? words[k] : limb(limbs - 1);
-    bool const is_negative = operand.number == Number::signed_integer && top >> 63 != 0;
+    bool const is_negative = (negatives >> k & 1) != 0;
     bool carry = false;
     with_state(targets[k], [&](auto state) {
       carry = state.is_global ? held[k] + words[k] < words[k]
                               : exec::add_carrying<exec::InScratch>(state.first, words[k]);
     });
-    bool const is_one_word = limbs == 1 || (limbs == 2 && top == 0 - uint64_t{is_negative});
-    if (!is_one_word || carry != is_negative) {
+    if ((of_many_words >> k & 1) != 0 || carry != is_negative) {
       with_state(targets[k], [&](auto state) {
-        state.add_integer(step.word_count, limbs, is_negative, limb, 1, carry);
+        if (!state.is_global && step.short_bits != 0) return;
+        state.add_integer(
+            step.word_count, limbs, is_negative, [&](int i) { return limb(k, i); }, 1, carry);
       });
     }
     rows.converge();
@@ -238,7 +269,7 @@ STEPPE_PORTABLE void add_integers(Step const& step, Rows rows, Targets const& ta
 template <bool IsPlain, bool IsAlone, class Rows, class Targets, class WithState, class GetByRow>
 STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targets,
                                typename Rows::template Of<uint64_t> const& glimpses,
-                               WithState with_state, GetByRow by_row) {
+                               WithState with_state, GetByRow by_row, uint32_t& trouble) {
   auto const each = [&](auto visit) {
     rows.each([&](int k) {
       with_state(targets[k], [&](auto state) { visit(k, state); });
@@ -261,7 +292,8 @@ STEPPE_PORTABLE void fold_rows(Step const& step, Rows rows, Targets const& targe
       if (IsAlone || words[k] > glimpses[k]) state.raise(words[k]);
     });
   }
-  if (step.fold == Fold::add_integer) return add_integers(step, rows, targets, words, with_state);
+  if (step.fold == Fold::add_integer)
+    return add_integers(step, rows, targets, words, with_state, trouble);
   bool const is_by_row =
       !IsPlain && (step.fold == Fold::best_row || step.fold == Fold::merge_moments);
   if (!is_by_row && (operand.number != Number::floating || operand.width != 8)) {

@@ -27,9 +27,25 @@ int most_cells(Workload const& workload) {
     return static_cast<int>((most_cache_bytes - 48) / (bytes + 4 * least_entries_per_cell));
   }
   // A large cache pays only if a thread meets each of its keys a few times.
-  int64_t const revisited = workload.row_count / workload.processor_count / 4;
-  return static_cast<int>(std::clamp<int64_t>(revisited, most_cache_bytes / (bytes + 16),
+  int64_t const revisited =
+      workload.may_enlarge_caches ? workload.row_count / workload.processor_count / 4 : 0;
+  return static_cast<int>(std::clamp<int64_t>(revisited, (most_cache_bytes - 32) / (bytes + 16),
                                               most_thread_cache_bytes / (bytes + 16)));
+}
+
+bool can_be_short(Step const& step) {
+  return step.fold == Fold::add_integer && step.word_count > 1 && step.operand.width <= 16;
+}
+
+/// The workload as the cache of `Plan::cached` sees it. Short sums risk a second attempt, so they
+/// are only for a GPU whose cache would not hold the groups otherwise.
+Workload with_short_sums(Workload workload) {
+  if (!workload.has_lanes || !workload.may_shorten_sums || workload.groups <= most_cells(workload))
+    return workload;
+  for (Step const& step : workload.steps) {
+    if (can_be_short(step)) workload.state_words -= step.word_count - 1;
+  }
+  return workload;
 }
 
 /// A cache for `groups`, or as many as fit. Room to spare goes to buckets and then to replicas, but
@@ -39,13 +55,14 @@ CacheShape cache_for(int64_t groups, Workload const& workload) {
   CacheShape shape{.cells = static_cast<int>(std::min<int64_t>(groups, most_cells(workload))),
                    .state_words = words};
   if (shape.cells == 0) return shape;
+  int const room = (most_cache_bytes - 32 - shape.cells * cell_bytes(words)) / 16;
   if (!workload.has_lanes) {
     // Each key that is not in its first entry costs the CPU a mispredicted branch.
     shape.buckets =
         std::max(shape.cells, std::min(4 * shape.cells + tuned(1024, 0), most_cache_bytes / 32));
+    if (!workload.may_enlarge_caches) shape.buckets = std::min(shape.buckets, room);
     return shape;
   }
-  int const room = (most_cache_bytes - 32 - shape.cells * cell_bytes(words)) / 16;
   shape.buckets =
       std::min(room, std::max(shape.cells, std::min(4 * shape.cells, most_cache_bytes / 64)));
   int const roomy_bytes = most_cache_bytes / (workload.keys.reader().is_hashed() ? 3 : 1) * 7 / 8;
@@ -57,6 +74,12 @@ CacheShape cache_for(int64_t groups, Workload const& workload) {
         more.replicas_log2 > most_replicas_log2)
       return shape;
   }
+}
+
+/// As many as keep probes short, if a CPU thread's scratch has room for enough beside `cache`.
+int shortcuts_for(CacheShape cache) {
+  int const room = (most_cache_bytes - cache.bytes()) / int{sizeof(Shortcuts::Entry)};
+  return room > cache.cells * 3 / 2 ? std::min(room, 16 * cache.cells) : 0;
 }
 
 /// A GPU's cache for more keys than it can hold, in no order. The more they are, the surer it is
@@ -98,10 +121,16 @@ int64_t caches_needed(Workload const& workload) {
   return divide_up(workload.groups * 4 / 3 + 1, std::max(most_cells(workload), 1));
 }
 
+/// How often each partition must be taken for its groups to fit a cache.
+int64_t rounds_needed(Workload const& workload) {
+  return divide_up(caches_needed(workload), 1 << most_partitions_log2);
+}
+
 /// Hashed keys may collide, and so miss a cache that is not full.
 bool may_settle(Workload const& workload) {
+  constexpr int most_rounds = 16;
   return workload.is_estimate_trusted && !workload.keys.reader().is_hashed() &&
-         most_cells(workload) > 0;
+         most_cells(workload) > 0 && rounds_needed(workload) <= most_rounds;
 }
 
 /// A bound on the memory that `plan` holds at once beyond the result, of which only keys are sure.
@@ -148,7 +177,7 @@ double partitioning_ps(Workload const& workload, keys::Sample const& sample, dou
 
 Plan choose_plan(Workload const& workload) {
   auto const groups = static_cast<double>(workload.groups);
-  double const cells = most_cells(workload);
+  double const cells = most_cells(with_short_sums(workload));
   if (groups <= cells) return Plan::cached;
 
   keys::Sample const sample = workload.sample.value_or(keys::Sample{});
@@ -164,8 +193,7 @@ Plan choose_plan(Workload const& workload) {
   // group must still be put there; or else each round reads the rows again.
   double const group_ps = table_ps(workload, 1) + 50;
   double const global_ps = table_ps(workload, 1) + 50 * groups / rows;
-  auto const rounds =
-      static_cast<double>(divide_up(caches_needed(workload), 1 << most_partitions_log2));
+  auto const rounds = static_cast<double>(rounds_needed(workload));
   // Rows that repeat a key stay neighbours, and race for its cell.
   double const settling_ps = 5 * (rounds - 1) + 35 * groups / rows + 60 * sample.repeat_share;
   double const cached_ps = may_settle(workload) ? settling_ps
@@ -198,11 +226,14 @@ Blueprint draw_up(Workload const& workload, Plan plan) {
   int64_t settled_room = 0;
 
   bool const is_shuffled = workload.sample && workload.sample->repeat_share < 0.01;
-  int const cells = most_cells(workload);
+  Workload const shortened = with_short_sums(workload);
+  int const cells = most_cells(shortened);
   if (plan == Plan::cached && workload.has_lanes && is_shuffled && cells > 0 && groups > cells) {
-    setup.cache = choosy_cache_for(workload);
+    setup.cache = choosy_cache_for(shortened);
   } else if (plan == Plan::cached) {
-    setup.cache = cache_for(with_margin(groups), workload);
+    setup.cache = cache_for(with_margin(groups), shortened);
+    if (!workload.has_lanes && workload.keys.reader().is_lone_text())
+      setup.cache.shortcuts = shortcuts_for(setup.cache);
     // Threads seldom keep pace with one another, so they take shorter turns if flushing is cheap.
     if (!workload.has_lanes && setup.cache.bytes() <= most_cache_bytes) {
       int64_t const turn = std::max(round_up(share / 8, 256), int64_t{256} * setup.cache.cells);
@@ -216,9 +247,7 @@ Blueprint draw_up(Workload const& workload, Plan plan) {
     int64_t const caches = caches_needed(workload);
     auto const enough_log2 = static_cast<int>(std::bit_width(static_cast<uint64_t>(caches - 1)));
     setup.partitions_log2 = std::clamp(enough_log2, tuned(8, 1), most_partitions_log2);
-    int64_t const rounds =
-        may_settle(workload) ? std::min<int64_t>(divide_up(caches, 1 << setup.partitions_log2), 16)
-                             : 1;
+    int64_t const rounds = may_settle(workload) ? rounds_needed(workload) : 1;
     int64_t const at_a_time = (groups >> setup.partitions_log2) / rounds;
     setup.cache = cache_for(with_margin(at_a_time) + tuned(256, 2), workload);
     if (may_settle(workload)) {
@@ -241,6 +270,21 @@ Blueprint draw_up(Workload const& workload, Plan plan) {
   int64_t const cache_bytes = setup.cache.bytes();
   return {setup, table_for(table_groups, visits, workload.state_words, setup.has_memos), teams,
           cache_bytes > most_cache_bytes ? teams * cache_bytes : 0, settled_room};
+}
+
+std::vector<Step> placed_in_cache(std::span<Step const> steps, Workload const& workload,
+                                  Setup const& setup) {
+  bool const has_short_sums = setup.cache.state_words < workload.state_words;
+  auto const short_bits =
+      static_cast<uint8_t>(63 - std::bit_width(static_cast<uint64_t>(setup.stretch_rows)));
+  std::vector<Step> placed(steps.begin(), steps.end());
+  int word = 0;
+  for (Step& step : placed) {
+    step.short_bits = has_short_sums && can_be_short(step) ? short_bits : 0;
+    step.first_cached_word = word;
+    word += step.short_bits != 0 ? 1 : step.word_count;
+  }
+  return placed;
 }
 
 }  // namespace steppe::aggregate

@@ -21,6 +21,10 @@ struct Workload {
   int processor_count;
   /// False once an estimate has proved wrong: settling counts on a good one.
   bool is_estimate_trusted = true;
+  /// False once an addend has proved too long for `Step::short_bits`.
+  bool may_shorten_sums = true;
+  /// False once the memory for `Accumulation::large_caches` has been refused.
+  bool may_enlarge_caches = true;
 };
 
 /// Where the table's keys and states lie in one zeroed buffer, counted in words. A Progress
@@ -51,5 +55,9 @@ struct Blueprint {
 Plan choose_plan(Workload const& workload);
 
 Blueprint draw_up(Workload const& workload, Plan plan);
+
+/// `steps`, each with its place in the caches of `setup`.
+std::vector<Step> placed_in_cache(std::span<Step const> steps, Workload const& workload,
+                                  Setup const& setup);
 
 }  // namespace steppe::aggregate
