@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/performance.md"
 SWEEP = "sweep.group_by."
-AREAS = ["gather", "filter", "group_by", "tdigest", "strings"]
+AREAS = ["gather", "filter", "group_by", "tdigest", "strings", "regex"]
 ROW_BYTES = {"32B": 32, "256B": 256, "8KiB": 8 << 10, "1MiB": 1 << 20}
 PROSE_BYTES = 256 << 20
 
@@ -26,7 +26,8 @@ def read(name: str) -> dict[Case, dict[str, str]]:
 
 results = read("h100.csv")
 ms = {case: float(row["ms"]) for case, row in results.items()}
-libcudf_ms = {case: float(row["ms"]) for case, row in read("libcudf.csv").items()}
+# A case that was stopped counts with the time at which it was.
+libcudf_ms = {case: float(row["ms"].lstrip(">")) for case, row in read("libcudf.csv").items()}
 
 
 def table(header: str, rows: Iterable[Iterable[object]]) -> str:
@@ -139,15 +140,19 @@ def strings() -> str:
     axes.legend()
     save(figure, "row_length.svg")
 
+    return by_row_length("strings")
+
+
+def by_row_length(area: str) -> str:
     shapes = [*ROW_BYTES, "outliers"]
     rows = (
         [
-            f"`{name.removeprefix('strings.')}`",
+            f"`{name.partition('.')[2]}`",
             *(ms[name, shape] for shape in shapes),
             libcudf_ms[name, "32B"],
             f"{max(libcudf_ms[name, shape] for shape in shapes):.4g}",
         ]
-        for name in names
+        for name in operators(f"{area}.")
     )
     return table(f"Function, {', '.join(shapes)}, libcudf 32B, libcudf worst", rows)
 
@@ -175,6 +180,7 @@ def texts() -> str:
 def main() -> None:
     makers = (summary, shapes, concatenate, distinct, cardinality, strings, texts)
     blocks = {area: beside_libcudf(area) for area in AREAS}
+    blocks["regex"] = by_row_length("regex")
     blocks |= {make.__name__: make() for make in makers}
     text = re.sub(
         r"<!-- (\w+) -->\n.*?<!-- end -->",

@@ -75,7 +75,8 @@ constexpr bool has_validity = requires(typename Rule::Item item) { item.is_valid
 
 template <class Rule>
 struct MeasureItems {
-  static constexpr exec::Shape shape{.resident_teams = 6};
+  /// The cells of a table would spill from the registers that six teams leave them.
+  static constexpr exec::Shape shape{.resident_teams = has_validity<Rule> ? 4 : 6};
   static constexpr int tile_groups = GroupStarts::tile_groups;
   struct Scratch {
     int64_t sizes[tile_groups];
