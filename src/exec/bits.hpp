@@ -1,7 +1,7 @@
 // Bit and byte instructions for the string engines.
 #pragma once
 
-#include "exec/line.hpp"
+#include "exec/intrinsics.hpp"
 
 /// As STEPPE_PORTABLE, for a path too rare to be worth a copy at each use.
 #ifdef __CUDACC__
@@ -135,17 +135,6 @@ STEPPE_PORTABLE uint32_t load_bytes(std::byte const* address, int count) {
   count = lesser(count, 4);
   uint32_t const high = skew + count > 4 ? load_around(words + 1, words + 1) : 0;
   return funnel_shift(load_around(words, address), high, 8 * skew) & low_bits(8 * count);
-}
-
-/// As `fetch_line_part`, in fewer instructions.
-STEPPE_PORTABLE FetchedLine fetch_aligned_around(std::byte const* address, int first, int end) {
-  auto const bits = reinterpret_cast<std::uintptr_t>(address);
-  auto const* const lines = opaque(reinterpret_cast<Line const*>(bits & ~std::uintptr_t{15}));
-  FetchedLine fetched{};
-  fetched.skew = static_cast<int>(bits & 15);
-  if (fetched.skew + first < line_bytes) fetched.low = load_around(lines, address + first);
-  if (fetched.skew + end > line_bytes) fetched.high = load_around(lines + 1, address + end - 1);
-  return fetched;
 }
 
 STEPPE_PORTABLE bool same_bytes(std::byte const* a, std::byte const* b, int count) {

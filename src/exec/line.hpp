@@ -48,9 +48,10 @@ struct FetchedLine {
 /// Starts loading the 16 bytes at any `address`. Only bytes [first, end) of them need to exist, at
 /// least one; the others come out unspecified.
 STEPPE_PORTABLE FetchedLine fetch_line_part(std::byte const* address, int first, int end) {
+  auto const bits = reinterpret_cast<std::uintptr_t>(address);
   FetchedLine fetched{};
-  fetched.skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);
-  auto const* const lines = reinterpret_cast<Line const*>(address - fetched.skew);
+  fetched.skew = static_cast<int>(bits % line_bytes);
+  auto const* const lines = opaque(reinterpret_cast<Line const*>(bits - fetched.skew));
   if (fetched.skew + first < line_bytes) fetched.low = load_around(lines, address + first);
   if (fetched.skew + end > line_bytes) fetched.high = load_around(lines + 1, address + end - 1);
   return fetched;

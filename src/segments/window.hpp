@@ -35,7 +35,7 @@ struct Runs {
 
   /// Starts loading bytes [first, end) of the line at position `at`.
   STEPPE_PORTABLE static exec::FetchedLine fetch(Origin origin, int at, int first, int end) {
-    return exec::fetch_aligned_around(origin + at, first, end);
+    return exec::fetch_line_part(origin + at, first, end);
   }
 };
 

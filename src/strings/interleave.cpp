@@ -55,8 +55,7 @@ struct AroundHoles {
     int const before = holes->before[at >> 5] + exec::count_ones(word & exec::low_bits(at & 31));
     end -= exec::count_ones(mine);
     if (end <= first) return {};
-    return {exec::fetch_aligned_around(origin + (at - before), first, end), mine,
-            holes->spreadings};
+    return {exec::fetch_line_part(origin + (at - before), first, end), mine, holes->spreadings};
   }
 };
 
