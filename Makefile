@@ -118,7 +118,9 @@ build = $(BIN)/ninja -C $(BUILD)/$(1) -j $(JOBS) $(2)
 tidy = PATH=$(BIN):$$PATH run-clang-tidy.py -quiet -hide-progress -j $(JOBS) -p $(BUILD)/$(1) \
   -extra-arg=-idirafter$(shell $(CXX) -print-file-name=include) $(2)
 
+# The suites spend most of their time on one thread, so they run side by side.
 define run_tests
-$(BUILD)/$(1)/tests/steppe_tests --gtest_brief=1
-PYTHONPATH=$(abspath $(BUILD))/$(1)/python $(2) $(BIN)/python -m pytest -q --capture=sys tests/python
+$(BUILD)/$(1)/tests/steppe_tests --gtest_brief=1 & \
+  PYTHONPATH=$(abspath $(BUILD))/$(1)/python $(2) $(BIN)/python -m pytest -q --capture=sys tests/python; \
+  failed=$$?; wait $$! && exit $$failed
 endef

@@ -208,13 +208,13 @@ class SweepInputs {
   /// With nullable values, the keys have nulls too. The case must be over before the next is made.
   template <class Draw>
   Prepared sum_by(Context const& context, Values kind, Draw draw_rank) {
-    if (!keys_by_rank_) {
+    if (!keys_by_rank_ || !ranks_ || !nullable_ranks_) {
       keys_by_rank_ =
           place(scrambled(most_keys, [](Random&, int64_t rank) { return rank; }), context);
       ranks_ = drawn<int32_t>(TypeId::int32, sweep_rows, 7, [](Random&, int64_t) { return 0; });
       nullable_ranks_ = one_in_eight_null(*ranks_);
     }
-    if (!values_ || kind != kind_) {
+    if (!values_ || !placed_values_ || kind != kind_) {
       kind_ = kind;
       values_ = values_of(kind);
       placed_values_ = place(*values_, context);
