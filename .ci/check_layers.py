@@ -17,6 +17,8 @@ LAYERS = {
     "unicode": [],
     "strings": ["strings"],
     "regex": ["regex"],
+    "text": ["text", "tokenizers"],
+    "convert": ["convert"],
     "keys": ["distinct"],
     "tdigest": ["tdigest"],
     "aggregate": ["group_by"],

@@ -31,8 +31,8 @@ function(steppe_sources target)
 endfunction()
 
 # Each layer uses only those before it.
-set(folders exec exec/cpu column segments select interop unicode strings regex keys tdigest
-    aggregate)
+set(folders exec exec/cpu column segments select interop unicode strings regex text convert keys
+    tdigest aggregate)
 if(STEPPE_ACCELERATOR STREQUAL none)
   list(APPEND folders exec/none)
 else()
