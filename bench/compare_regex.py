@@ -5,12 +5,10 @@ Usage: compare_regex.py [--megabytes N] [NAME...]
 The text, the checks and the table are those of compare_strings.py.
 """
 
-import argparse
 import functools
 
 import pyarrow.compute as pc
-from compare import MILLION
-from compare_strings import Case, compare, same
+from compare_strings import Case, main, same
 
 EMAIL = r"[a-z0-9._]+@[a-z]+\.[a-z]{2,}"
 
@@ -27,17 +25,5 @@ CASES = [
     same("split_record_re", pc.split_pattern_regex, "[,.] +"),
 ]
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--megabytes", type=float, default=8, help="the size of the text")
-    parser.add_argument("names", nargs="*", default=[""], help="such as count or replace")
-    options = parser.parse_args()
-    cases = [case for case in CASES if case.name.startswith(tuple(options.names))]
-    if not cases:
-        parser.error("no function starts with " + " or ".join(options.names))
-    compare(cases, int(options.megabytes * MILLION))
-
-
 if __name__ == "__main__":
-    main()
+    main(CASES, __doc__)

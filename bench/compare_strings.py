@@ -11,6 +11,7 @@ import argparse
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,8 @@ class Case:
     arguments: tuple[Any, ...] = ()
     derive: Callable[[pa.Array], pa.Array] = lambda text: text
 
-    def ours(self, data: steppe.Column, context: steppe.Context) -> steppe.Column:
-        function = getattr(strings, self.name.partition("/")[0])
+    def ours(self, module: ModuleType, data: steppe.Column, context: steppe.Context) -> Any:
+        function = getattr(module, self.name.partition("/")[0])
         first = [data, data] if function is strings.concatenate else data
         result = function(first, *self.arguments, context=context)
         context.synchronize()
@@ -114,7 +115,7 @@ CASES = [
 ]
 
 
-def compare(cases: list[Case], size: int) -> None:
+def compare(cases: list[Case], module: ModuleType, size: int) -> None:
     text = prose(size)
     shapes = {name: cut(text, size, mean) for name, mean in ROW_BYTES.items()}
     contexts = [steppe.Context(device) for device in steppe.devices()]
@@ -126,23 +127,24 @@ def compare(cases: list[Case], size: int) -> None:
             print(f"{case.name + ',' + shape:32}{ms:12.4f}", end="")
             for context in contexts:
                 data = steppe.to_device(source, context=context)
-                result, ms = measure(functools.partial(case.ours, data, context))
+                result, ms = measure(functools.partial(case.ours, module, data, context))
                 if not pa.array(result).equals(expected):
                     raise SystemExit(f"\n{context.device} gives a wrong result")
                 print(f"{ms:12.4f}", end="")
             print(flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def main(cases: list[Case], usage: str, module: ModuleType = strings) -> None:
+    """The command line of a script whose cases name functions of `module`."""
+    parser = argparse.ArgumentParser(description=usage.splitlines()[0])
     parser.add_argument("--megabytes", type=float, default=8, help="the size of the text")
-    parser.add_argument("names", nargs="*", default=[""], help="such as to_ or replace")
+    parser.add_argument("names", nargs="*", default=[""], help="the starts of functions' names")
     options = parser.parse_args()
-    cases = [case for case in CASES if case.name.startswith(tuple(options.names))]
-    if not cases:
+    chosen = [case for case in cases if case.name.startswith(tuple(options.names))]
+    if not chosen:
         parser.error("no function starts with " + " or ".join(options.names))
-    compare(cases, int(options.megabytes * MILLION))
+    compare(chosen, module, int(options.megabytes * MILLION))
 
 
 if __name__ == "__main__":
-    main()
+    main(CASES, __doc__)
