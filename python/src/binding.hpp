@@ -117,6 +117,7 @@ void bind_regex(nb::module_& module);
 void bind_select(nb::module_& module);
 void bind_strings(nb::module_& module);
 void bind_tdigest(nb::module_& module);
+void bind_text(nb::module_& module);
 
 }  // namespace steppe::python
 

@@ -33,6 +33,7 @@ NB_MODULE(_core, module) {
   bind_select(module);
   bind_strings(module);
   bind_regex(module);
+  bind_text(module);
   bind_group_by(module);
   bind_tdigest(module);
 }

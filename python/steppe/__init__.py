@@ -7,7 +7,7 @@ pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs w
 >>> pyarrow.table(steppe.filter(table, [True, False, True]))
 """
 
-from steppe import strings
+from steppe import strings, text
 from steppe._aggregation import Aggregation
 from steppe._core import (
     Aggregator,
@@ -58,6 +58,7 @@ __all__ = [
     "percentile_approx",
     "strings",
     "tdigest",
+    "text",
     "to_device",
     "to_host",
 ]
