@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "exec/bits.hpp"
 #include "exec/launch.hpp"
 #include "support/columns.hpp"
 #include "support/devices.hpp"
@@ -160,6 +161,14 @@ TEST_F(EmulatorDeathTest, KeepsADeviceOutOfAnothersMemory) {
     *out = *in;
   };
   EXPECT_DEATH(run(body), "");
+}
+
+TEST_F(EmulatorDeathTest, TrapsALoadThatAGpuWouldRefuse) {
+  auto const misaligned = [in = words](auto, int, int32_t*) {
+    exec::load(reinterpret_cast<exec::WordPair const*>(in + 1));
+  };
+  EXPECT_DEATH(run(misaligned), "misaligned");
+  EXPECT_DEATH(run([](auto, int, int32_t* scratch) { exec::load(scratch); }), "not in global");
 }
 
 #ifdef __SANITIZE_ADDRESS__

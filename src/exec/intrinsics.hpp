@@ -77,6 +77,13 @@ using Raw = std::conditional_t<
                        std::conditional_t<sizeof(T) == 4, unsigned,
                                           std::conditional_t<sizeof(T) == 2, uint16_t, uint8_t>>>>;
 #endif
+
+/// In a lane of the emulator, aborts unless `address` is in global memory and aligned to `size`.
+#ifdef STEPPE_WITH_EMULATOR
+void check_access(void const* address, int size);
+#else
+inline void check_access(void const* /*address*/, int /*size*/) {}
+#endif
 }  // namespace detail
 
 /// Loads from global memory that nothing writes during this launch. The device needs the address
@@ -88,6 +95,7 @@ STEPPE_PORTABLE T load(T const* address) {
   auto const raw = __ldg(reinterpret_cast<detail::Raw<T> const*>(address));
   memcpy(&value, &raw, sizeof value);
 #else
+  detail::check_access(address, sizeof value);
   std::memcpy(&value, static_cast<void const*>(address), sizeof value);
 #endif
   return value;
@@ -115,6 +123,7 @@ STEPPE_PORTABLE T load_fresh(T const* address) {
   memcpy(&value, &raw, sizeof value);
   return value;
 #else
+  detail::check_access(address, sizeof(T));
   return *address;
 #endif
 }
@@ -134,6 +143,7 @@ STEPPE_PORTABLE T load_around(T const* address, [[maybe_unused]] void const* own
       __attribute__((noinline)) { (void)*static_cast<char const volatile*>(byte); }(owned_byte);
 #endif
   T value;
+  detail::check_access(address, sizeof value);
   __builtin_memcpy(&value, address, sizeof value);
   return value;
 #endif
@@ -147,6 +157,7 @@ STEPPE_PORTABLE void store(T* address, T value) {
   memcpy(&raw, &value, sizeof value);
   __stcs(reinterpret_cast<detail::Raw<T>*>(address), raw);
 #else
+  detail::check_access(address, sizeof value);
   *address = value;
 #endif
 }

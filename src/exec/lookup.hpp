@@ -53,8 +53,9 @@ struct BiasedWords {
     if constexpr (is_scratch<Scope>)
       return *static_cast<uint32_t const*>(__cvta_shared_to_generic(byte_offset));
 #endif
-    return load(
-        reinterpret_cast<uint32_t const*>(reinterpret_cast<std::byte const*>(words) + byte_offset));
+    auto const* const word =
+        reinterpret_cast<uint32_t const*>(reinterpret_cast<std::byte const*>(words) + byte_offset);
+    return is_scratch<Scope> ? *word : load(word);
   }
 };
 

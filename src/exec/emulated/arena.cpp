@@ -44,6 +44,11 @@ void Arena::open_only(Arena* arena) {
   open_arena = arena;
 }
 
+bool Arena::is_open_at(void const* address) {
+  auto const first = reinterpret_cast<std::uintptr_t>(open_arena->base_);
+  return reinterpret_cast<std::uintptr_t>(address) - first < address_bytes;
+}
+
 void* Arena::reserve(int64_t bytes) {
   if (bytes > largest_block_bytes) return nullptr;
   int64_t const size = slot_bytes(bytes);

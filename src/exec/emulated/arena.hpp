@@ -20,6 +20,9 @@ class Arena {
   /// Makes `arena` the only accessible one; null closes all.
   static void open_only(Arena* arena);
 
+  /// Whether the accessible one has `address`.
+  static bool is_open_at(void const* address);
+
   /// An address for a block, or null if the device is full. Needs no access to the arena.
   void* reserve(int64_t bytes);
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "exec/emulated/arena.hpp"
 #include "exec/emulated/chance.hpp"
 #include "exec/emulated/fiber.hpp"
 
@@ -103,6 +104,9 @@ class Block {
 
 constinit Block block;
 
+/// The CPU back end shares the loads and stores, and has none of their rules.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_in_block = false;
+
 void Block::serve() {
   while (true) {
     block.program_->run_lane(block.tile_, block.shared_memory_);
@@ -113,7 +117,11 @@ void Block::serve() {
 
 }  // namespace
 
-void run_block(Program const& program, int64_t tile) { block.run(program, tile); }
+void run_block(Program const& program, int64_t tile) {
+  is_in_block = true;
+  block.run(program, tile);
+  is_in_block = false;
+}
 
 int current_lane() { return block.lane(); }
 
@@ -124,3 +132,12 @@ uint64_t meet_warp(uint64_t mine, Collective collective, void const* state) {
 }
 
 }  // namespace steppe::exec::emulated
+
+void steppe::exec::detail::check_access(void const* address, int size) {
+  if (!emulated::is_in_block) return;
+  bool const is_aligned = (reinterpret_cast<std::uintptr_t>(address) & (size - 1)) == 0;
+  if (is_aligned && emulated::Arena::is_open_at(address)) return;
+  std::fprintf(stderr, "emulator: the %d bytes at %p are %s\n", size, address,
+               is_aligned ? "not in global memory" : "misaligned");
+  std::abort();
+}

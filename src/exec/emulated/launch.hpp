@@ -3,6 +3,7 @@
 //
 // - lanes and tiles run in a random order (block.hpp);
 // - scratch and fresh memory hold garbage, and the host cannot touch device memory (arena.hpp);
+// - `load` and `store` abort on an address that is misaligned or not in global memory;
 // - a stream's work runs only once somebody waits for it (driver.cpp).
 //
 // STEPPE_EMULATOR_SEED in the environment picks another order and other garbage.
