@@ -86,13 +86,6 @@ char32_t Scanner::take_character() {
   throw Refusal{"an unknown escape", start};
 }
 
-std::string_view Scanner::class_ahead() const {
-  auto const text = rest();
-  if (text.starts_with('[')) return text.substr(0, text.find(']', 2) + 1);
-  if (!text.starts_with("\\p") && !text.starts_with("\\P")) return text.substr(0, 2);
-  return text.substr(0, text.substr(2).starts_with('{') ? text.find('}') + 1 : 3);
-}
-
 std::optional<CharSet> Scanner::take_class(bool ignore_case) {
   int const start = at_;
   return take("[") ? take_brackets(ignore_case, start) : take_named_class(ignore_case, false);

@@ -44,10 +44,6 @@ class Scanner {
   /// One code point, which may be escaped.
   char32_t take_character();
 
-  /// Most likely the whole text of the class that comes next, if one does, found without reading
-  /// it.
-  [[nodiscard]] std::string_view class_ahead() const;
-
   /// A class in brackets, or one such as `\d` or `\p{Greek}`, normalised.
   std::optional<CharSet> take_class(bool ignore_case);
 

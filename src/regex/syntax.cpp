@@ -1,6 +1,7 @@
 #include "regex/syntax.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -167,10 +168,11 @@ class Parser {
     if (scanner_.take(".")) {
       return character(complement(mode.dot_all ? CharSet{} : CharSet{{'\n', '\n'}}), start);
     }
-    // A long list of words may have `\w` in each, and that is some 800 ranges.
+    // A long list of words may have `\w` in each, and that is some 800 ranges. No class starts with
+    // another, so only the last one that sorts before the rest of the pattern can come next.
     auto& classes = classes_[mode.ignore_case];
-    if (auto const known = classes.find(scanner_.class_ahead()); known != classes.end()) {
-      scanner_.take(known->first);
+    if (auto known = classes.upper_bound(scanner_.rest());
+        known != classes.begin() && scanner_.take((--known)->first)) {
       return make(Kind::character, start, known->second);
     }
     auto set = scanner_.take_class(mode.ignore_case);
@@ -218,7 +220,7 @@ class Parser {
   Syntax syntax_{};
   std::unordered_map<std::u32string, int> sets_;
   std::unordered_map<char32_t, int> literals_;
-  std::unordered_map<std::string_view, int> classes_[2];
+  std::map<std::string_view, int> classes_[2];
   std::unordered_set<std::string_view> names_;
   Budget terms_{max_terms, "terms"};
   Budget distinct_sets_{max_sets, "distinct characters and classes"};

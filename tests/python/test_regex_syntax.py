@@ -110,6 +110,11 @@ def test_work_that_grows_faster_than_the_pattern_is_limited(pattern):
         Regex(pattern)
 
 
+@pytest.mark.parametrize("written", [r"[\w[:punct:]]", r"[\]\w]", r"[]\w]", r"[^]\W]"])
+def test_a_class_that_is_written_again_counts_once(written):
+    assert found(f"{written}x" * 600 + "|b_") == ["b_"]
+
+
 def test_patterns_within_the_limits_work():
     assert found("(" * 250 + "b_" + ")" * 250) == ["b_"]
     assert found("|".join(rf"{i}\w[\w ]" for i in range(10, 3000)) + "|b_") == ["b_"]
