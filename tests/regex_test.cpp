@@ -8,6 +8,7 @@
 #include "support/devices.hpp"
 #include "support/matcher.hpp"
 #include "support/oracle.hpp"
+#include "unicode/utf8.hpp"
 
 namespace steppe::test {
 namespace {
@@ -18,18 +19,23 @@ using strings::Regex;
 /// A few tiles' worth of characters.
 constexpr int64_t stretch = tuned(150'000, 1100);
 
-enum class Engine : std::uint8_t { small_dfa, large_dfa, sets };
+enum class Engine : std::uint8_t { small_dfa, large_dfa, dfa_of_blocks, sets };
 
 Engine engine_of(Regex const& pattern) {
   regex::Dfa const& dfa = pattern.program().tables.dfa;
-  return dfa.state_count == 0 ? Engine::sets : dfa.is_small ? Engine::small_dfa : Engine::large_dfa;
+  if (dfa.state_count == 0) return Engine::sets;
+  if (dfa.is_small) return Engine::small_dfa;
+  return dfa.block_bits == 0 ? Engine::large_dfa : Engine::dfa_of_blocks;
 }
 
-/// `pattern`, after a branch that never matches and makes its DFA outgrow the small tables, or all.
+/// `pattern`, after a branch that never matches and makes its DFA outgrow some tables, or all.
 Regex forced(std::string const& pattern, Engine engine) {
-  char const* const large = tuned("#{130}|", "#{20}|");
-  char const* const huge = tuned("#.{18}%|", "#.{7}%|");
-  return (engine == Engine::small_dfa ? "" : engine == Engine::large_dfa ? large : huge) + pattern;
+  if (engine == Engine::small_dfa) return pattern;
+  if (engine == Engine::large_dfa) return tuned("#{130}|", "#{20}|") + pattern;
+  if (engine == Engine::sets) return tuned("#.{18}%|", "#.{7}%|") + pattern;
+  std::string word;
+  for (char32_t i = 0; i < tuned(1030U, 40U); ++i) word += unicode::encode(U'一' + i);
+  return word + "|" + pattern;
 }
 
 std::string repeated(std::string const& text, int64_t count) {
@@ -66,6 +72,13 @@ TEST_P(RegexSearch, EveryEngineFindsGroupsInRowsOfAnyLength) {
   auto const rows = mixed_rows({"a", "b", "é", " ", "😀", "\n", "٣"}, stretch / 4);
   expect_on_every_engine(R"((\w)+?(b)?\b)", rows);
   expect_on_every_engine("(?m)^(é*)|(b)", rows);
+}
+
+TEST_P(RegexSearch, RowsOfTheDfaShareBlocks) {
+  Regex const pattern = forced(R"((\w)+?(b)?\b|^é)", Engine::dfa_of_blocks);
+  ASSERT_EQ(engine_of(pattern), Engine::dfa_of_blocks);
+  auto const rows = mixed_rows({"a", "b", "é", " ", "丁", "丂"}, tuned(3000, 300));
+  EXPECT_TRUE(agrees_with_backtracking(context, rows, pattern));
 }
 
 TEST_P(RegexSearch, StatesThatNeverResynchronise) {
@@ -149,6 +162,21 @@ TEST_P(RegexSearch, LaunchesAndWaitsDoNotGrowWithGroups) {
   cost("(a)");  // the column remembers its extent
   EXPECT_EQ(cost("(a)b"), cost("((((a))))((b))()()"));
 }
+
+#ifndef STEPPE_SHRINK_TILES
+TEST(RegexProgram, LongListsOfWordsHaveADfa) {
+  Random random(Context(Device{}), 7);
+  auto const list = [&](char32_t first_letter, int letters, int length) {
+    std::vector<std::string> alphabet;
+    for (int i = 0; i < letters; ++i) alphabet.push_back(unicode::encode(first_letter + i));
+    std::vector<std::string> words(5000);
+    for (std::string& word : words) word = drawn_text(random, alphabet, length);
+    return Regex::any_of(words);
+  };
+  EXPECT_EQ(engine_of(list('!', 94, 24)), Engine::dfa_of_blocks);
+  EXPECT_EQ(engine_of(list(U'一', 3000, 4)), Engine::dfa_of_blocks);
+}
+#endif
 
 TEST(RegexProgram, IsSharedByThreadsAndCached) {
   Regex const pattern = "[ab]+";

@@ -7,12 +7,9 @@
 
 namespace steppe::regex {
 
-struct DfaRows {
+struct DfaRows : DfaShape {
   std::vector<uint32_t> rows;
   std::vector<uint32_t> choices;
-  uint32_t state_count = 0;
-  uint32_t row_words = 0;
-  bool is_small = false;
 };
 
 /// No states if it would be too large, as for `.{30}x`, which must remember where each x was.

@@ -13,7 +13,21 @@ template <class Scope>
 struct Lookup {
   uint8_t const* column_of_byte;
   exec::BiasedWords<Scope> rows;
+  int block_bits = 0;
+
+  /// The biased state before a byte, with flags.
+  [[nodiscard]] STEPPE_PORTABLE uint32_t before(uint32_t state, uint32_t column) const {
+    uint32_t const row = 4U * exec::opaque(static_cast<int>(state));
+    if (block_bits == 0) return rows.at(row + column);
+    if (column == 4 * continuation_class) return row / 4;
+    return rows.at(4 * rows.at(row + (column >> block_bits & ~3U)) +
+                   (column & ((4U << block_bits) - 1)));
+  }
 };
+
+STEPPE_PORTABLE Lookup<exec::InGlobal> lookup_in(Tables const& tables) {
+  return {tables.column_of_byte, {tables.dfa.rows}, tables.dfa.block_bits};
+}
 
 /// The two flags of 32 words, which come in descending order of `bit`.
 class Flags {
@@ -71,7 +85,7 @@ struct Retreat {
 
   STEPPE_PORTABLE uint32_t cross(Lookup<Scope> lookup, int i) {
     if ((row_ends >> i & 1) != 0) state = lookup.rows.bias();
-    return words[i] = state = lookup.rows.at(4U * exec::opaque(static_cast<int>(state)) + words[i]);
+    return words[i] = state = lookup.before(state, words[i]);
   }
 
   STEPPE_PORTABLE void cross_all(Lookup<Scope> lookup) {
@@ -109,7 +123,7 @@ struct Choices {
   uint32_t const* states;
 
   STEPPE_PORTABLE Edge operator()(int i, uint32_t node) const {
-    auto const* const span = tables.dfa.rows + (states[i] & Dfa::no_flags) + tables.class_count;
+    auto const* const span = tables.dfa.rows + (states[i] & Dfa::no_flags) + tables.dfa.columns;
     auto const* const choices = tables.dfa.choices + exec::load(span);
     uint32_t place = node;
     if (node >= tables.idle_count) {
@@ -155,8 +169,11 @@ struct DfaPass {
   }
 
   [[nodiscard]] STEPPE_PORTABLE Lookup<Scope> lookup(Staged const& staged) const {
-    if constexpr (IsSmall) return {staged.column_of_byte, {staged.rows}};
-    return {reader.tables.column_of_byte, {reader.tables.dfa.rows}};
+    if constexpr (IsSmall) {
+      return {staged.column_of_byte, {staged.rows}};
+    } else {
+      return lookup_in(reader.tables);
+    }
   }
 };
 

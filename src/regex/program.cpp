@@ -69,29 +69,28 @@ void lay_out(Alphabet const& alphabet, Graph const& graph, Program& program) {
     return reinterpret_cast<T const*>(line * sizeof(exec::Line));
   };
   DfaRows const dfa = make_dfa(graph);
-  Tables tables{
-      .column_of_byte = add(alphabet.column_of_byte),
-      .leaf_of_block = add(alphabet.leaf_of_block),
-      .leaves = add(alphabet.leaves),
-      .idle_after = add(graph.idle_after),
-      .class_count = static_cast<uint32_t>(alphabet.kinds.size()),
-      .last_newline_class = alphabet.last_newline_class,
-      .edges = add(graph.edges),
-      .first_edge = add(graph.first_edge),
-      .tags = add(graph.tags),
-      .at_row_end = add(graph.at_row_end),
-      .node_count = graph.node_count(),
-      .idle_count = graph.idle_count,
-      .idle_at_row_start = graph.idle_after[row_end_class],
-      .has_tagged_loop = std::ranges::any_of(graph.edges,
-                                             [](Edge edge) {
-                                               return edge.source == edge.target &&
-                                                      edge.action == Edge::consume &&
-                                                      edge.tags != 0;
-                                             }),
-      .dfa = {add(dfa.rows), add(dfa.choices), dfa.state_count, dfa.row_words, dfa.is_small},
-      .accepting = nullptr,
-      .first_accepting = nullptr};
+  Tables tables{.column_of_byte = add(alphabet.column_of_byte),
+                .leaf_of_block = add(alphabet.leaf_of_block),
+                .leaves = add(alphabet.leaves),
+                .idle_after = add(graph.idle_after),
+                .class_count = static_cast<uint32_t>(alphabet.kinds.size()),
+                .last_newline_class = alphabet.last_newline_class,
+                .edges = add(graph.edges),
+                .first_edge = add(graph.first_edge),
+                .tags = add(graph.tags),
+                .at_row_end = add(graph.at_row_end),
+                .node_count = graph.node_count(),
+                .idle_count = graph.idle_count,
+                .idle_at_row_start = graph.idle_after[row_end_class],
+                .has_tagged_loop = std::ranges::any_of(graph.edges,
+                                                       [](Edge edge) {
+                                                         return edge.source == edge.target &&
+                                                                edge.action == Edge::consume &&
+                                                                edge.tags != 0;
+                                                       }),
+                .dfa = {dfa, add(dfa.rows), add(dfa.choices)},
+                .accepting = nullptr,
+                .first_accepting = nullptr};
   if (dfa.state_count == 0) {
     auto const [accepting, first] = edges_by_class(graph);
     tables.accepting = add(accepting);

@@ -90,7 +90,7 @@ struct FindGroups {
 
   STEPPE_PORTABLE void walk(int64_t chunk) const {
     Tables const& tables = reader.tables;
-    Lookup<exec::InGlobal> const lookup{tables.column_of_byte, {tables.dfa.rows}};
+    auto const lookup = lookup_in(tables);
     Retreat<exec::InGlobal> retreat;
     retreat.enter(reader, lookup, chunk, exec::load(backward_states + chunk));
     retreat.cross_all(lookup);

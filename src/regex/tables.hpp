@@ -62,6 +62,17 @@ struct Tag {
 
 constexpr uint32_t no_match = ~0U;
 
+struct DfaShape {
+  /// None if the DFA would be too large. The first is the state at the end of a row.
+  uint32_t state_count = 0;
+  uint32_t row_words = 0;
+  /// A row's words for classes or for blocks.
+  uint32_t columns = 0;
+  /// 0 if rows have no blocks.
+  int block_bits = 0;
+  bool is_small = false;
+};
+
 /// The backward pass as a DFA, whose state is the first live edge of each node that has one. A
 /// state is the offset of its row, which holds:
 ///
@@ -70,7 +81,10 @@ constexpr uint32_t no_match = ~0U;
 ///     for each node    the walk's next node, and two flags; only if the DFA is *small*
 ///
 /// The flags are a word's top bits, which drop out when it becomes an address.
-struct Dfa {
+///
+/// The rows of a long list of words are many, and nearly alike. There a row has, for each *block*
+/// of 2^`block_bits` classes, only the place of their words, which rows share.
+struct Dfa : DfaShape {
   /// Going backward: a match can start just after this character, or at it if it starts a row.
   /// Going forward: the byte is in a match, and a match begins at it.
   static constexpr uint32_t high_flag = 1U << 31;
@@ -81,10 +95,6 @@ struct Dfa {
 
   uint32_t const* rows;
   uint32_t const* choices;
-  /// None if the DFA would be too large. The first is the state at the end of a row.
-  uint32_t state_count;
-  uint32_t row_words;
-  bool is_small;
 };
 
 struct Tables {

@@ -32,11 +32,14 @@ void check_dfa(Tables const& tables) {
   for (uint32_t state = 0; state < dfa.state_count; ++state) {
     uint32_t const* const row = dfa.rows + state * dfa.row_words;
     for (uint32_t c = 0; c < tables.class_count; ++c) {
-      uint32_t const before = row[c] & Dfa::no_flags;
+      uint32_t const* const word =
+          dfa.block_bits == 0 ? row + c
+                              : dfa.rows + row[c >> dfa.block_bits] + c % (1 << dfa.block_bits);
+      uint32_t const before = *word & Dfa::no_flags;
       require(before % dfa.row_words == 0 && before / dfa.row_words < dfa.state_count);
     }
     for (uint32_t idle = 0; idle < tables.idle_count; ++idle) {
-      require(tables.edges[dfa.choices[row[tables.class_count] + idle]].source == idle);
+      require(tables.edges[dfa.choices[row[dfa.columns] + idle]].source == idle);
     }
   }
 }

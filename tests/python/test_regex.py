@@ -6,6 +6,7 @@ import itertools
 import os
 import random
 import re
+import string
 
 import pyarrow as pa
 import pytest
@@ -158,9 +159,16 @@ def test_awkward_patterns_on_one_long_row(device, pattern):
     Sample(["".join(runs)], device).check_all(pattern)
 
 
-def test_five_thousand_words(device):
+@pytest.mark.parametrize(
+    ("letters", "lengths"),
+    [("abcdefghijké", (3, 9)), (string.ascii_lowercase + string.digits, (24, 24))],
+    ids=["short", "long"],
+)
+def test_five_thousand_words(device, letters, lengths):
+    if lengths[1] > 9 and "emulated:0" in steppe.devices():
+        pytest.skip("shrunk tables are too small for any list")
     rng = random.Random(5)
-    words = ["".join(rng.choices("abcdefghijké", k=rng.randint(3, 9))) for _ in range(5000)]
+    words = ["".join(rng.choices(letters, k=rng.randint(*lengths))) for _ in range(5000)]
     rows = [" ".join(rng.choice(words)[rng.randrange(2) :] for _ in range(3)) for _ in range(4)]
     sample = Sample(rows, device)
     expected = [any(word in row for word in words) for row in rows]
