@@ -81,6 +81,24 @@ TEST_P(RegexSearch, RowsOfTheDfaShareBlocks) {
   EXPECT_TRUE(agrees_with_backtracking(context, rows, pattern));
 }
 
+TEST_P(RegexSearch, SetsOfStatesCutOnlyLongRows) {
+  Regex const pattern = forced(R"((\w)+?(b)?\b|^ *)", Engine::sets);
+  MaybeTexts rows(tuned(2000, 60));
+  for (auto& row : rows) row = drawn_text(random, {"a", "b", "é", " "}, random.below(40));
+  EXPECT_TRUE(agrees_with_backtracking(context, rows, pattern));
+
+  auto const launches = [&] {
+    Column const text = strings_of(context, rows);
+    Context const fresh(device);
+    strings::count_re(text, pattern, fresh);
+    return fresh.counters().launches;
+  };
+  int64_t const for_short_rows = launches();
+  rows[1] = repeated("ab ", tuned(5000, 200));
+  // The CPU cuts them only if it has many threads.
+  EXPECT_LE(for_short_rows + (device.is_host() ? 0 : 4), launches());
+}
+
 TEST_P(RegexSearch, StatesThatNeverResynchronise) {
   int64_t const size = stretch / 2;
   expect_on_every_engine("(aa)*b", {repeated("a", size + 1) + "b" + repeated("a", 300) + "b"});

@@ -247,7 +247,7 @@ struct Forward : DfaPass<IsSmall> {
       steps[0] = retreat.walk_moves(reader, lookup, chunk, node, [](int, uint32_t, uint32_t) {});
     } else {
       steps[0] = Walker(reader, chunk, retreat.leads, node)
-                     .cross_all(Choices{reader.tables, retreat.words}, IgnoreTags{});
+                     .cross_all(~0U, Choices{reader.tables, retreat.words}, IgnoreTags{});
     }
   }
 };

@@ -42,9 +42,9 @@ struct GroupWriter : Groups {
                              uint32_t begun) const {
     if (tags == 0) return;
     int64_t const first = chunk * strings::chunk_bytes;
-    uint32_t const kept = matches.begins.word(chunk) & begun;
-    if (begun != 0 ? kept >> exec::highest_one(begun) == 0 : !matches.inside[first - 1]) return;
-    int64_t const match = matches.begins.rank(first) + exec::count_ones(kept) - 1;
+    int64_t const latest = first + (begun != 0 ? exec::highest_one(begun) : -1);
+    if (!(begun != 0 ? matches.begins[latest] : matches.inside[latest])) return;
+    int64_t const match = matches.begins.rank(latest + 1) - 1;
     STEPPE_NO_UNROLL
     for (; tags != 0; tags = exec::load(&tables.tags[tags].previous)) {
       uint32_t const slot = exec::load(&tables.tags[tags].slot);

@@ -109,10 +109,10 @@ class Walker {
       tag(tags, i + 1, begins_);
   }
 
-  /// `high` marks the bytes inside matches, and `low` their beginnings.
+  /// Crosses these `bytes`. `high` marks those inside matches, and `low` their beginnings.
   template <class Choose, class OnTags>
-  STEPPE_PORTABLE Step cross_all(Choose choose, OnTags tag) {
-    exec::for_each_one(reader_.chars.own(chunk_), [&](int i) { cross(i, choose, tag); });
+  STEPPE_PORTABLE Step cross_all(uint32_t bytes, Choose choose, OnTags tag) {
+    exec::for_each_one(bytes & reader_.chars.own(chunk_), [&](int i) { cross(i, choose, tag); });
     return {reader_.leaving(chunk_, node), inside_, begins_};
   }
 

@@ -168,18 +168,17 @@ void Search::find_literal(std::string_view literal, int32_t limit) {
 Buffer Search::allocate_trail() const {
   Buffer trail =
       job_.call.allocate(round_up(reader_.chunk_count(), group_chunks) * int64_t{sizeof(uint32_t)});
-  // Only a sweep fills the padding.
+  // Only a sweep writes whole words.
   if (reader_.tables.dfa.state_count == 0) exec::clear(job_.call, trail);
   return trail;
 }
 
 void Search::go_backward(Wanted wanted) {
   bool const only_at_row_start = wanted == Wanted::match_at_row_start;
+  if (reader_.tables.dfa.state_count == 0) sets_.emplace(job_.call, reader_, job_.rows);
+  if (sets_ && wanted >= Wanted::matches) return;
   hits_ = allocate_trail();
-  if (reader_.tables.dfa.state_count == 0) {
-    sets_.emplace(job_.call, reader_, only_at_row_start, writable<uint32_t>(hits_));
-    return;
-  }
+  if (sets_) return sets_->find_hits(only_at_row_start, writable<uint32_t>(hits_));
   if (wanted >= Wanted::matches) backward_states_ = allocate_trail();
   run_dfa<Backward>(job_.call, reader_,
                     {writable<uint32_t>(backward_states_), writable<uint32_t>(hits_), nullptr},

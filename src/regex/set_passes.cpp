@@ -6,6 +6,8 @@
 #include "exec/launch.hpp"
 #include "regex/limits.hpp"
 #include "segments/compose.hpp"
+#include "segments/each.hpp"
+#include "strings/masks.hpp"
 
 namespace steppe::regex {
 namespace {
@@ -23,14 +25,28 @@ STEPPE_PORTABLE bool has(uint32_t const* set, uint32_t node) {
   return (set[node / 32] >> node % 32 & 1) != 0;
 }
 
+/// The first from `position` on. The end of the text is one.
+STEPPE_PORTABLE int64_t next_row_start(Reader const& reader, int64_t position) {
+  STEPPE_NO_UNROLL
+  while (reader.row_starts.from(position) == 0) position += chunk_bytes;
+  return position + exec::lowest_one(reader.row_starts.from(position));
+}
+
 STEPPE_PORTABLE int64_t segment_start(Sets const& sets, int64_t segment) {
-  return lesser(segment * sets.segment_blocks * sets.block_bytes,
-                sets.reader.chunk_count() * chunk_bytes);
+  int64_t const cut = lesser(segment * sets.segment_bytes, sets.reader.chars.end);
+  return sets.at_segment_ends != nullptr ? cut : next_row_start(sets.reader, cut);
 }
 
 template <class Team>
 STEPPE_PORTABLE void copy_set(Team team, Sets const& sets, uint32_t const* from, uint32_t* to) {
   team.for_each(sets.words, [&](int word) { to[word] = from[word]; });
+}
+
+/// Loads the set at the end of a segment. At the end of a row none is needed.
+template <class Team>
+STEPPE_PORTABLE void enter(Team team, Sets const& sets, int64_t segment, TwoSets& scratch) {
+  if (sets.at_segment_ends == nullptr) return;
+  copy_set(team, sets, sets.at_segment_ends + segment * sets.words, scratch.words);
 }
 
 /// Takes the set in `scratch` from `end` back to `begin`, and returns where it is then.
@@ -132,8 +148,7 @@ struct Link {
   }
 };
 
-/// Step 3.
-struct KeepBlockEnds {
+struct FindHits {
   static constexpr exec::Shape shape = one_warp;
   using Scratch = TwoSets;
 
@@ -144,36 +159,30 @@ struct KeepBlockEnds {
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t segment, Scratch& scratch) const {
     Reader const& reader = sets.reader;
-    int64_t const end = segment_start(sets, segment + 1);
-    int64_t block = (end - 1) / sets.block_bytes;
-    uint32_t found = 0;
-    copy_set(team, sets, sets.at_segment_ends + segment * sets.words, scratch.words);
+    enter(team, sets, segment, scratch);
     retreat(
-        team, sets, scratch, segment_start(sets, segment), end, true,
+        team, sets, scratch, segment_start(sets, segment), segment_start(sets, segment + 1), true,
         [&](int64_t position, uint32_t of_byte, uint32_t const* after, uint32_t const* before) {
-          if (position + 1 == lesser(end, (block + 1) * sets.block_bytes)) {
-            copy_set(team, sets, after, sets.at_block_ends + block-- * sets.words);
-          }
           bool const is_hit =
               (!only_at_row_start && has(after, exec::load(reader.tables.idle_after + of_byte))) ||
               (has(before, reader.tables.idle_at_row_start) && reader.row_starts[position]);
-          found = found * 2 + (is_hit && of_byte != continuation_class);
-          if (int64_t const chunk = position / chunk_bytes; position % chunk_bytes == 0) {
-            team.single([&] { hits[chunk] = found; });
+          if (is_hit && of_byte != continuation_class) {
+            team.single([&] { strings::set_bit({hits}, position); });
           }
           return true;
         });
   }
 };
 
-/// Step 4. Each segment has `walkers` nodes, which it takes from its start to its end: all nodes,
-/// or else the one in `entries`, and then it writes the masks or the groups.
+/// Each segment has `walkers` nodes, which it takes from its start to its end: all nodes, or else
+/// the true one, and then it writes the masks or the groups.
 struct Walk {
   static constexpr exec::Shape shape{.lanes = 32, .resident_teams = 16};
   using Scratch = TwoSets;
 
   Sets sets;
-  uint32_t* after_bytes;
+  /// For each segment, the sets after the bytes of a block and at the ends of the blocks.
+  uint32_t* kept;
   int walkers;
   int32_t* nodes;  ///< as `segments::compose` takes them
   int32_t const* entries;
@@ -183,38 +192,71 @@ struct Walk {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t segment, Scratch& scratch) const {
-    int64_t const first = segment_start(sets, segment);
+    team.for_each(walkers, [&](int walker) {
+      nodes[walker * sets.segment_count + segment] = entries != nullptr           ? entries[segment]
+                                                     : can_enter(segment, walker) ? walker
+                                                                                  : 0;
+    });
     int64_t const last = segment_start(sets, segment + 1);
-    uint32_t* const after_byte = after_bytes + segment * sets.block_bytes * sets.words;
-    for (int64_t begin = first; begin < last; begin += sets.block_bytes) {
-      int64_t const end = lesser(begin + sets.block_bytes, last);
-      copy_set(team, sets, sets.at_block_ends + begin / sets.block_bytes * sets.words,
-               scratch.words);
-      retreat(team, sets, scratch, begin, end, true,
+    for (int64_t begin = segment_start(sets, segment); begin < last;) {
+      int64_t const end =
+          sets.at_segment_ends != nullptr
+              ? last
+              : next_row_start(sets.reader, lesser(begin + sets.block_bytes / 2, last));
+      walk_stretch(team, segment, {begin, end}, scratch);
+      begin = end;
+    }
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE bool can_enter(int64_t segment, int node) const {
+    return node == 0 ||
+           (segment > 0 && has(sets.at_segment_ends + (segment - 1) * sets.words, node));
+  }
+
+  template <class Team>
+  STEPPE_PORTABLE void walk_stretch(Team team, int64_t segment, strings::Span stretch,
+                                    Scratch& scratch) const {
+    uint32_t* const after_byte =
+        kept + segment * (sets.block_bytes + sets.stretch_blocks) * sets.words;
+    uint32_t* const after_block = after_byte + int64_t{sets.block_bytes} * sets.words;
+    int64_t const origin = stretch.begin - stretch.begin % chunk_bytes;
+    auto const end_of = [&](int64_t block) {
+      return lesser(origin + (block + 1) * sets.block_bytes, stretch.end);
+    };
+    int64_t const blocks = divide_up(stretch.end - origin, sets.block_bytes);
+
+    int64_t block = blocks - 1;
+    enter(team, sets, segment, scratch);
+    retreat(team, sets, scratch, end_of(0) - 1, stretch.end, true,
+            [&](int64_t position, uint32_t, uint32_t const* after, uint32_t const*) {
+              if (position + 1 == end_of(block))
+                copy_set(team, sets, after, after_block + block-- * sets.words);
+              return true;
+            });
+
+    for (block = 0; block < blocks; ++block) {
+      int64_t const first = origin + block * sets.block_bytes;
+      team.sync();
+      copy_set(team, sets, after_block + block * sets.words, scratch.words);
+      retreat(team, sets, scratch, greater(first, stretch.begin), end_of(block), true,
               [&](int64_t position, uint32_t, uint32_t const* after, uint32_t const*) {
-                copy_set(team, sets, after, after_byte + (position - begin) * sets.words);
+                copy_set(team, sets, after, after_byte + (position - first) * sets.words);
                 return true;
               });
       team.sync();
       team.for_each(walkers, [&](int walker) {
-        int32_t& mine = nodes[walker * sets.segment_count + segment];
-        if (begin == first) mine = entries != nullptr ? entries[segment] : 0;
-        bool const is_possible =
-            walker == 0 ||
-            (segment > 0 && has(sets.at_segment_ends + (segment - 1) * sets.words, walker));
-        if (!is_possible) return;
-        uint32_t node = begin == first && entries == nullptr ? walker : mine;
-        for (int64_t position = begin; position < end; position += chunk_bytes) {
-          node = walk_chunk(position, after_byte + (position - begin) * sets.words, node);
+        if (!can_enter(segment, walker)) return;
+        int32_t& node = nodes[walker * sets.segment_count + segment];
+        for (int64_t position = first; position < end_of(block); position += chunk_bytes) {
+          node = static_cast<int32_t>(
+              walk_chunk(position, stretch, after_byte + (position - first) * sets.words, node));
         }
-        mine = node;
       });
-      team.sync();
     }
   }
 
-  STEPPE_PORTABLE uint32_t walk_chunk(int64_t position, uint32_t const* after_byte,
-                                      uint32_t node) const {
+  STEPPE_PORTABLE uint32_t walk_chunk(int64_t position, strings::Span stretch,
+                                      uint32_t const* after_byte, uint32_t node) const {
     Reader const& reader = sets.reader;
     Tables const& tables = reader.tables;
     auto const choose = [&](int i, uint32_t from) {
@@ -236,13 +278,14 @@ struct Walk {
     };
     int64_t const chunk = position / chunk_bytes;
     Step const step = Walker(reader, chunk, unicode::leads_of(reader.chars.chunk(chunk)), node)
-                          .cross_all(choose, [&](uint32_t tags, int i, uint32_t begun) {
-                            if (groups.bounds != nullptr)
-                              groups.write(tables, chunk, tags, i, begun);
-                          });
+                          .cross_all(strings::bits_of(stretch, chunk), choose,
+                                     [&](uint32_t tags, int i, uint32_t begun) {
+                                       if (groups.bounds != nullptr)
+                                         groups.write(tables, chunk, tags, i, begun);
+                                     });
     if (inside != nullptr) {
-      inside[chunk] = step.high;
-      begins[chunk] = step.low;
+      exec::atomic_or(inside + chunk, step.high);
+      exec::atomic_or(begins + chunk, step.low);
     }
     return step.state;
   }
@@ -254,13 +297,27 @@ exec::Grid grid_of(Sets const& sets, int64_t tiles) {
           static_cast<int>(2 * (max_words - sets.words) * word_bytes)};
 }
 
+struct RowSize {
+  strings::Rows rows;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return rows[row].size(); }
+};
+
+int64_t kept_bytes(Sets const& sets) {
+  return word_bytes * sets.words * (sets.block_bytes + sets.stretch_blocks);
+}
+
 /// Returns the walkers' last nodes.
 Buffer launch_walk(exec::Call const& call, Walk walk) {
-  Sets const& sets = walk.sets;
-  Buffer const after_bytes =
-      call.allocate(sets.segment_count * sets.block_bytes * sets.words * word_bytes);
+  Sets& sets = walk.sets;
+  if (sets.at_segment_ends == nullptr) {
+    // Such cuts cost nothing, but each segment takes room.
+    sets.segment_bytes = greater(sets.segment_bytes, 4 * kept_bytes(sets));
+    sets.segment_count = divide_up(sets.reader.chars.end, sets.segment_bytes);
+  }
+  Buffer const kept = call.allocate(sets.segment_count * kept_bytes(sets));
   Buffer nodes = call.allocate(sets.segment_count * walk.walkers * word_bytes);
-  walk.after_bytes = exec::writable<uint32_t>(after_bytes);
+  walk.kept = exec::writable<uint32_t>(kept);
   walk.nodes = exec::writable<int32_t>(nodes);
   exec::launch(call, grid_of(sets, sets.segment_count), walk);
   return nodes;
@@ -268,43 +325,53 @@ Buffer launch_walk(exec::Call const& call, Walk walk) {
 
 }  // namespace
 
-SetPasses::SetPasses(exec::Call const& call, Reader const& reader, bool only_at_row_start,
-                     uint32_t* hits)
+SetPasses::SetPasses(exec::Call const& call, Reader const& reader, strings::Rows rows)
     : call_(call), sets_{} {
-  // Step 2 is serial, so there are few segments. The CPU needs even fewer.
-  int64_t const max_segments = call.device().is_host() ? 256 : 4096;
+  bool const is_host = call.device().is_host();
   int64_t const nodes = reader.tables.node_count;
   int64_t const words = divide_up(nodes, 32);
-  int64_t const bytes = reader.chunk_count() * chunk_bytes;
-  int64_t const wanted = std::max<int64_t>(
-      {bytes / max_segments, tuned(1024, 16) * words * words, tuned<int64_t>(4096, 128)});
-  int64_t const segment_bytes = lesser(wanted, bytes);
-  int const block_bytes = round_up(static_cast<int>(std::sqrt(segment_bytes)), chunk_bytes);
-  int64_t const segment_blocks = divide_up(segment_bytes, block_bytes);
-  int64_t const count = divide_up(bytes, segment_blocks * block_bytes);
-  at_segment_ends_ = call.allocate(count * words * word_bytes);
-  at_block_ends_ = call.allocate(count * segment_blocks * words * word_bytes);
-  sets_ = {reader,
-           static_cast<int>(words),
-           block_bytes,
-           segment_blocks,
-           count,
-           exec::writable<uint32_t>(at_segment_ends_),
-           exec::writable<uint32_t>(at_block_ends_)};
+  int64_t const bytes = reader.chars.end;
+  // Step 2 is serial, so there are few segments. The CPU needs even fewer.
+  int64_t const share = greater<int64_t>(bytes / (is_host ? 256 : 4096), tuned(256, 50));
+  int64_t const long_row = round_up(
+      std::max<int64_t>({share, tuned(1024, 16) * words * words, tuned<int64_t>(4096, 128)}),
+      chunk_bytes);
+  int64_t const longest = segments::greatest(call, rows.count, RowSize{rows});
+  // A cut can cost a run of the row for each node, which a few threads would not make up for.
+  bool const cuts_rows =
+      longest > long_row && (!is_host || nodes <= 4 * call.driver().processor_count());
 
+  int64_t const segment_bytes = cuts_rows ? long_row : share;
+  int64_t const count = divide_up(bytes, segment_bytes);
+  int64_t const stretch = cuts_rows ? long_row : longest;
+  int const block_bytes =
+      round_up(greater(static_cast<int>(std::sqrt(stretch)), tuned(128, 32)), chunk_bytes);
+  // A stretch has half a block more than its last row, and may start inside a chunk.
+  auto const blocks = static_cast<int>(stretch / block_bytes + 3);
+  sets_ = {reader, static_cast<int>(words), segment_bytes, count, nullptr, block_bytes, blocks};
+  if (!cuts_rows) return;
+
+  at_segment_ends_ = call.allocate(count * words * word_bytes);
+  sets_.at_segment_ends = exec::writable<uint32_t>(at_segment_ends_);
   int64_t const effect_count = (count - 1) * (nodes + 1);
   Buffer const effects = call.allocate(effect_count * words * word_bytes);
   exec::launch(call, grid_of(sets_, effect_count),
                Transfer{sets_, exec::writable<uint32_t>(effects)});
   exec::launch(call, {1, 0}, Link{sets_, effects.data<uint32_t>()});
-  exec::launch(call, grid_of(sets_, count), KeepBlockEnds{sets_, only_at_row_start, hits});
+}
+
+void SetPasses::find_hits(bool only_at_row_start, uint32_t* hits) const {
+  exec::launch(call_, grid_of(sets_, sets_.segment_count),
+               FindHits{sets_, only_at_row_start, hits});
 }
 
 void SetPasses::walk(uint32_t* inside, uint32_t* begins) {
-  int const nodes = static_cast<int>(sets_.reader.tables.node_count);
-  Buffer const maps =
-      launch_walk(call_, {sets_, nullptr, nodes, nullptr, nullptr, nullptr, nullptr, {}});
-  entry_nodes_ = segments::compose(call_, maps.data<int32_t>(), sets_.segment_count, nodes);
+  if (sets_.at_segment_ends != nullptr) {
+    int const nodes = static_cast<int>(sets_.reader.tables.node_count);
+    Buffer const maps =
+        launch_walk(call_, {sets_, nullptr, nodes, nullptr, nullptr, nullptr, nullptr, {}});
+    entry_nodes_ = segments::compose(call_, maps.data<int32_t>(), sets_.segment_count, nodes);
+  }
   launch_walk(call_,
               {sets_, nullptr, 1, nullptr, entry_nodes_.data<int32_t>(), inside, begins, {}});
 }

@@ -1,18 +1,20 @@
 // The two passes for a pattern that has no DFA. The backward state is the set of live nodes itself,
 // a bit for each, and a warp takes it through a segment.
 //
-// A step distributes over union. So what a segment makes of any set follows from what it makes of
-// each single node, which mostly dies at once, and of the empty set:
+// Segments are cut at the starts of rows, where all is known. A warp goes back through a *stretch*
+// of whole rows and keeps the set at the end of each *block*. Block by block, it then finds the set
+// after each byte, and walks. A block is the square root of a stretch, so little is kept.
+//
+// Only a very long row is cut inside. A step distributes over union, so what a segment makes of any
+// set follows from what it makes of the empty set and of each single node, which mostly dies at
+// once:
 //
 //     1. those sets for each segment, all at once
 //     2. from them, the true set at the end of each segment, one after another
-//     3. each segment again from there, keeping the set at the end of each *block*
-//     4. block by block, the set after each byte, and the walk: first from every live node, to
-//        compose the segments' maps, and then from the right one
+//     3. the walk from every live node, to compose the segments' maps, and then from the right one
 //
-// Time is at most bytes x edges x nodes, and mostly a few times bytes x edges. A block is the
-// square root of a segment, and a segment so long that all sets together take less room than its
-// text.
+// Time is a few times bytes x edges, and inside such a row at most bytes x edges x nodes. All sets
+// together take less room than a quarter of the text, unless one warp's alone do.
 #pragma once
 
 #include "exec/call.hpp"
@@ -21,33 +23,35 @@
 
 namespace steppe::regex {
 
-/// The layout of the sets in memory.
 struct Sets {
   Reader reader;
   int words;
-  int block_bytes;
-  int64_t segment_blocks;
+  /// Before the cuts move to the starts of rows.
+  int64_t segment_bytes;
   int64_t segment_count;
+  /// Null unless rows are cut. A segment is then one stretch.
   uint32_t* at_segment_ends;
-  uint32_t* at_block_ends;
+  int block_bytes;
+  int stretch_blocks;
 };
 
+/// Its masks must be cleared beforehand.
 class SetPasses {
  public:
-  /// Steps 1 to 3. `hits` is as the DFA's backward pass leaves it.
-  SetPasses(exec::Call const& call, Reader const& reader, bool only_at_row_start, uint32_t* hits);
+  SetPasses(exec::Call const& call, Reader const& reader, strings::Rows rows);
 
-  /// Step 4.
+  /// As the DFA's backward pass leaves them.
+  void find_hits(bool only_at_row_start, uint32_t* hits) const;
+
   void walk(uint32_t* inside, uint32_t* begins);
 
-  /// Step 4 once more, after `walk`.
+  /// After `walk`.
   void find_groups(GroupWriter const& groups) const;
 
  private:
   exec::Call const& call_;
   Sets sets_;
   Buffer at_segment_ends_;
-  Buffer at_block_ends_;
   Buffer entry_nodes_;
 };
 
