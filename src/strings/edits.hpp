@@ -43,6 +43,13 @@ STEPPE_PORTABLE uint32_t covered(uint32_t hits, int64_t i, Length length) {
   return taken;
 }
 
+/// The bytes of chunk `i` that no hit takes.
+template <class Length>
+STEPPE_PORTABLE uint32_t untaken(Marks hits, int64_t i, int longest, Length length) {
+  return ~covered(hits.word(i), i, length) &
+         ~exec::low_bits(overhang(hits, i * chunk_bytes, longest, length));
+}
+
 /// Every hit takes `length` bytes and gives `replacement`, so positions follow from ranks.
 template <bool Inserts>
 struct EvenEdit {
@@ -125,8 +132,7 @@ struct UnevenEdit : Rule {
  private:
   [[nodiscard]] STEPPE_PORTABLE uint32_t kept(int64_t i) const {
     auto const length = [&](int64_t hit) { return this->length(hit); };
-    return stream.own(i) & ~covered(hits.word(i), i, length) &
-           ~exec::low_bits(overhang(hits, i * chunk_bytes, this->longest, length));
+    return stream.own(i) & untaken(hits, i, this->longest, length);
   }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t size_of(int64_t i, uint32_t bytes) const {

@@ -1,5 +1,7 @@
 // concatenate, join_list_elements and join_strings. Each value is an item of its own, with the
 // separator before it, so the time does not depend on how many of them a row has.
+#include "strings/join.hpp"
+
 #include "column/extent.hpp"
 #include "exec/launch.hpp"
 #include "strings/interleave.hpp"
@@ -158,7 +160,30 @@ Column interleaved(Job& job, Rows lists, Column const& elements, Marks firsts, L
   return job.text(type, offsets, interleave(call, work, size));
 }
 
-/// `lists` span all of `elements`.
+}  // namespace
+
+std::optional<Type> item_type(Type const& type) {
+  TypeId const id = type.id();
+  if (id != TypeId::list && id != TypeId::large_list && id != TypeId::fixed_size_list) return {};
+  return type.fields()[0].type;
+}
+
+Lists open_lists(Job& job) {
+  ColumnData const& data = job.input.data();
+  read_buffers(job.call, data);
+  job.add_nulls_of(job.input);
+  bool const is_fixed = data.type.id() == TypeId::fixed_size_list;
+  int64_t const size = is_fixed ? data.type.parameters().size : 0;
+  Extent const extent =
+      is_fixed ? Extent{data.row_offset * size, (data.row_offset + data.row_count) * size}
+               : Extent::of(job.call, job.input);
+  Rows const rows = is_fixed
+                        ? Rows{job.keep(multiples(job.call, data.row_count + 1, size, 8)).data(), 0,
+                               data.row_count, true}
+                        : rows_of(job.input, -extent.begin);
+  return {rows, data.children[0].slice(extent.begin, extent.size())};
+}
+
 Column join_elements(Job& job, Rows lists, Column const& given, Text const& separator,
                      JoinOptions const& options) {
   exec::Call& call = job.call;
@@ -197,8 +222,6 @@ Column join_elements(Job& job, Rows lists, Column const& given, Text const& sepa
                   made.bytes);
 }
 
-}  // namespace
-
 Column concatenate(std::span<Column const> columns, Text const& separator,
                    JoinOptions const& options, Context const& context) {
   if (columns.empty()) throw ValueError("concatenate: there must be at least one column");
@@ -227,27 +250,13 @@ Column concatenate(std::span<Column const> columns, Text const& separator,
 Column join_list_elements(Column const& lists, Text const& separator, JoinOptions const& options,
                           Context const& context) {
   Job job("join_list_elements", lists, context, options.widen, Job::Input::checked_by_caller);
-  ColumnData const& data = lists.data();
-  TypeId const id = data.type.id();
-  bool const is_fixed = id == TypeId::fixed_size_list;
-  if ((id != TypeId::list && id != TypeId::large_list && !is_fixed) ||
-      !is_text(data.children[0].type())) {
-    job.call.fail<TypeError>("the input must be lists of text, not ", data.type.to_string());
+  std::optional<Type> const item = item_type(lists.type());
+  if (!item || !is_text(*item)) {
+    job.call.fail<TypeError>("the input must be lists of text, not ", lists.type().to_string());
   }
   check(job, separator, options);
-
-  read_buffers(job.call, data);
-  job.add_nulls_of(lists);
-  int64_t const size = is_fixed ? data.type.parameters().size : 0;
-  Extent const extent =
-      is_fixed ? Extent{data.row_offset * size, (data.row_offset + data.row_count) * size}
-               : Extent::of(job.call, lists);
-  Rows const rows = is_fixed
-                        ? Rows{job.keep(multiples(job.call, data.row_count + 1, size, 8)).data(), 0,
-                               data.row_count, true}
-                        : rows_of(lists, -extent.begin);
-  return join_elements(job, rows, data.children[0].slice(extent.begin, extent.size()), separator,
-                       options);
+  auto const [rows, elements] = open_lists(job);
+  return join_elements(job, rows, elements, separator, options);
 }
 
 Column join_strings(Column const& input, std::string_view separator,

@@ -2,6 +2,8 @@
 //
 // A bitmap in scratch, of hashes of the targets' first few bytes, rules out most positions. From
 // each of the others a lane walks a trie of the targets.
+#include "strings/multiple.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -117,13 +119,6 @@ T const* upload(Job& job, std::vector<T> const& items) {
   return job.keep(job.call.upload<T>(items)).template data<T>();
 }
 
-void check_all(Job const& job, std::string_view name, std::vector<std::string> const& texts) {
-  std::size_t bytes = 0;
-  for (std::string const& text : texts) bytes += text.size() + 1;
-  if (bytes > 1 << 26) job.call.fail<OverflowError>(name, " have more than 64 MiB");
-  for (std::string const& text : texts) job.check_utf8(name, text);
-}
-
 /// `same_as` gets the next equal target of each. Empty ones are left out.
 Targets compile(Job& job, std::vector<std::string> const& texts, std::vector<int32_t>& same_as) {
   std::size_t bytes = 1;
@@ -235,6 +230,52 @@ struct ReplaceTarget : Targets {
   }
 };
 
+struct DisjointTargets {
+  Targets compiled;
+  Owned<Mask> row_starts;  ///< which `compiled` points into
+  Owned<Marks> hits;
+};
+
+DisjointTargets disjoint_targets(Job& job, std::vector<std::string> const& targets) {
+  int64_t const size = job.chars.end;
+  std::vector<int32_t> same_as;
+  Targets compiled = compile(job, targets, same_as);
+  Owned<Mask> const starts = job.starts();
+  compiled.row_starts = starts;
+  Owned<Mask> const chosen =
+      without_overlaps(job.call, mark(job.call, size, TargetHits{compiled}), size, compiled);
+  return {compiled, starts, ranked(job.call, chosen, size)};
+}
+
+struct Untaken {
+  Targets targets;
+  Marks hits;
+
+  STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
+    auto const length = [&](int64_t hit) { return targets.length(hit); };
+    return targets.chars.own(i) & untaken(hits, i, targets.longest, length);
+  }
+};
+
+}  // namespace
+
+void check_all(Job const& job, std::string_view name, std::vector<std::string> const& texts) {
+  std::size_t bytes = 0;
+  for (std::string const& text : texts) bytes += text.size() + 1;
+  if (bytes > 1 << 26) job.call.fail<OverflowError>(name, " have more than 64 MiB");
+  for (std::string const& text : texts) job.check_utf8(name, text);
+}
+
+void check_replacements(Job const& job, std::vector<std::string> const& targets,
+                        std::vector<std::string> const& replacements) {
+  check_all(job, "targets", targets);
+  check_all(job, "replacements", replacements);
+  for (std::string const& text : replacements) job.check_replacement_size(std::ssize(text));
+  job.expect(std::ranges::none_of(targets, &std::string::empty), "a target cannot be empty");
+  job.expect(replacements.size() == targets.size() || replacements.size() == 1, "there are ",
+             targets.size(), " targets but ", replacements.size(), " replacements");
+}
+
 Texts upload_texts(Job& job, std::vector<std::string> const& texts) {
   if (texts.size() == 1) return job.texts(texts[0]);
   std::string bytes;
@@ -244,7 +285,10 @@ Texts upload_texts(Job& job, std::vector<std::string> const& texts) {
   return {job.upload(bytes).bytes, upload(job, offsets)};
 }
 
-}  // namespace
+Owned<Marks> bytes_outside(Job& job, std::vector<std::string> const& targets) {
+  auto const [compiled, starts, hits] = disjoint_targets(job, targets);
+  return mark(job.call, job.chars.end, Untaken{compiled, hits});
+}
 
 Column find_multiple(Column const& input, std::vector<std::string> const& targets, Options options,
                      Context const& context) {
@@ -285,21 +329,9 @@ Column replace_multiple(Column const& input, std::vector<std::string> const& tar
                         std::vector<std::string> const& replacements, Options options,
                         Context const& context) {
   Job job("replace_multiple", input, context, options.widen);
-  check_all(job, "targets", targets);
-  check_all(job, "replacements", replacements);
-  for (std::string const& text : replacements) job.check_replacement_size(std::ssize(text));
-  job.expect(std::ranges::none_of(targets, &std::string::empty), "a target cannot be empty");
-  job.expect(replacements.size() == targets.size() || replacements.size() == 1, "there are ",
-             targets.size(), " targets but ", replacements.size(), " replacements");
+  check_replacements(job, targets, replacements);
   return job.for_each_row([&] {
-    int64_t const size = job.chars.end;
-    std::vector<int32_t> same_as;
-    Targets compiled = compile(job, targets, same_as);
-    Owned<Mask> const starts = job.starts();
-    compiled.row_starts = starts;
-    Owned<Mask> chosen =
-        without_overlaps(job.call, mark(job.call, size, TargetHits{compiled}), size, compiled);
-    Owned<Marks> const hits = ranked(job.call, std::exchange(chosen, {}), size);
+    auto const [compiled, starts, hits] = disjoint_targets(job, targets);
     return substitute(job, hits, ReplaceTarget{compiled, upload_texts(job, replacements)},
                       SameBytes{job.chars});
   });

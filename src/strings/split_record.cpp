@@ -158,22 +158,31 @@ struct AllWords {
   }
 };
 
-/// What is removed, and the cuts.
-std::array<Owned<Marks>, 2> find_cuts(Job& job, SplitOptions const& options, From from,
-                                      int32_t limit) {
+/// `marks` are what is removed and the cuts. Null rows have no bytes.
+Column list_pieces(Job& job, std::array<Owned<Marks>, 2> const& marks,
+                   std::optional<std::string> const& separator = {}) {
   exec::Call const& call = job.call;
-  if (options.separator) {
-    Owned<Marks> const hits = disjoint_hits(job, *options.separator, from, limit);
-    return {hits, hits};
-  }
-  if (limit == beyond_any_row) {
-    return mark(call, job.chars.end,
-                AllWords{job.finder(), bytes_of(call, job.chars, set_of(call, options.whitespace),
-                                                Chosen::others)});
-  }
-  Words const words(job, options.whitespace);
-  return mark(call, job.chars.end,
-              LimitedWords{job.finder(), words.solid, words.firsts, words.lasts, from, limit});
+  Bitmap const validity = job.validity().bitmap();
+  Owned<Marks> const valid =
+      validity.bytes != nullptr ? ranked(call, validity, job.rows.count) : Owned<Marks>{};
+  RowFinder const& rows = job.finder();
+  Removal const edit{job.chars, marks[0], static_cast<int32_t>(separator.value_or(" ").size())};
+  Pieces const pieces{rows, edit, marks[1], separator.has_value(), valid};
+
+  int64_t const size = output_size(job, edit).value_or(job.chars.size());
+  int64_t const count = segments::greatest(call, 1, PieceTotal{pieces});
+  Buffer const bytes = remaining_bytes(job, edit, size);
+  Type const text = job.text_type(size);
+  Type const type = job.list_type(text, count);
+  Buffer const offsets = call.allocate((count + 1) * text.offset_width());
+  PieceOffsets const stored{pieces, exec::writable(offsets), text.offset_width()};
+  Buffer const list_offsets =
+      segments::map_to_integers(call, rows.count + 1, type.offset_width(), ListOffset{stored});
+  exec::launch(call,
+               {divide_up(job.chars.end, StoreChunkOffsets::tile_chunks * chunk_bytes),
+                size + offsets.size()},
+               StoreChunkOffsets{stored});
+  return job.lists(type, list_offsets, text_column(text, call.device(), count, {}, offsets, bytes));
 }
 
 Column split_from(From from, Column const& input, SplitOptions const& options,
@@ -183,34 +192,29 @@ Column split_from(From from, Column const& input, SplitOptions const& options,
   return job.for_each_row([&] {
     exec::Call const& call = job.call;
     job.drop_bytes_of_nulls();
-    Bitmap const validity = job.validity().bitmap();
-    Owned<Marks> const valid =
-        validity.bytes != nullptr ? ranked(call, validity, job.rows.count) : Owned<Marks>{};
-    RowFinder const& rows = job.finder();
-    auto const marks = find_cuts(job, options, from, limit);
-    Removal const edit{job.chars, marks[0],
-                       static_cast<int32_t>(options.separator.value_or(" ").size())};
-    Pieces const pieces{rows, edit, marks[1], options.separator.has_value(), valid};
-
-    int64_t const size = output_size(job, edit).value_or(job.chars.size());
-    int64_t const count = segments::greatest(call, 1, PieceTotal{pieces});
-    Buffer const bytes = remaining_bytes(job, edit, size);
-    Type const text = job.text_type(size);
-    Type const type = job.list_type(text, count);
-    Buffer const offsets = call.allocate((count + 1) * text.offset_width());
-    PieceOffsets const stored{pieces, exec::writable(offsets), text.offset_width()};
-    Buffer const list_offsets =
-        segments::map_to_integers(call, rows.count + 1, type.offset_width(), ListOffset{stored});
-    exec::launch(call,
-                 {divide_up(job.chars.end, StoreChunkOffsets::tile_chunks * chunk_bytes),
-                  size + offsets.size()},
-                 StoreChunkOffsets{stored});
-    return job.lists(type, list_offsets,
-                     text_column(text, call.device(), count, {}, offsets, bytes));
+    if (options.separator) {
+      Owned<Marks> const hits = disjoint_hits(job, *options.separator, from, limit);
+      return list_pieces(job, {hits, hits}, options.separator);
+    }
+    Owned<Marks> solid =
+        bytes_of(call, job.chars, set_of(call, options.whitespace), Chosen::others);
+    if (limit == beyond_any_row) return list_words(job, std::move(solid));
+    auto const marks = [&] {
+      Words const words(job, std::move(solid));
+      return mark(call, job.chars.end,
+                  LimitedWords{job.finder(), words.solid, words.firsts, words.lasts, from, limit});
+    }();
+    return list_pieces(job, marks);
   });
 }
 
 }  // namespace
+
+Column list_words(Job& job, Owned<Marks> solid) {
+  auto const marks = mark(job.call, job.chars.end, AllWords{job.finder(), solid});
+  solid = {};
+  return list_pieces(job, marks);
+}
 
 Column split_record(Column const& input, SplitOptions const& options, Context const& context) {
   return split_from(From::left, input, options, context);

@@ -25,7 +25,9 @@ struct WordEnds {
 }  // namespace
 
 Words::Words(Job& job, Whitespace whitespace)
-    : solid(bytes_of(job.call, job.chars, set_of(job.call, whitespace), Chosen::others)) {
+    : Words(job, bytes_of(job.call, job.chars, set_of(job.call, whitespace), Chosen::others)) {}
+
+Words::Words(Job& job, Owned<Marks> solid_bytes) : solid(std::move(solid_bytes)) {
   auto const ends = mark(job.call, job.chars.end, WordEnds{job.finder(), solid});
   firsts = ends[0];
   lasts = ends[1];

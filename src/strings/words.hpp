@@ -25,6 +25,10 @@ struct Words {
   Owned<Marks> lasts;
 
   Words(Job& job, Whitespace whitespace);
+  Words(Job& job, Owned<Marks> solid_bytes);
 };
+
+/// A list of the words of each row. Null rows must have no bytes.
+Column list_words(Job& job, Owned<Marks> solid);
 
 }  // namespace steppe::strings
