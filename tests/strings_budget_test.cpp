@@ -77,13 +77,7 @@ TEST_P(StringsBudget, LargeInputsNeedLessThanHalfTheirSizeInScratch) {
                                   size("in.numbers", in.numbers);
       context.reset_counters();
       Column const result = call.run(in, context);
-      // An empty target makes the result twice: without the rows' ends, and with them.
-      bool const has_empty_target = name.starts_with("replace(in.text, \"\"") ||
-                                    name.starts_with("replace(in.text, in.needles");
-      int64_t const copy =
-          has_empty_target ? result.data().offsets.size() + result.data().values.size() : 0;
-      EXPECT_LT(context.counters().peak_bytes - context.counters().live_bytes,
-                input_bytes / 2 + copy)
+      EXPECT_LT(context.counters().peak_bytes - context.counters().live_bytes, input_bytes / 2)
           << name << " on rows of " << row_bytes;
     }
   }

@@ -82,6 +82,10 @@ class Window {
 
   [[nodiscard]] STEPPE_PORTABLE int64_t begin() const { return zero_ + first_; }
 
+  [[nodiscard]] STEPPE_PORTABLE bool overlaps(Span span) const {
+    return span.end > begin() && span.begin < zero_ + end_;
+  }
+
   /// A position as sources see it.
   [[nodiscard]] STEPPE_PORTABLE int place_of(int64_t position) const {
     return static_cast<int>(position - zero_);

@@ -14,6 +14,7 @@
 //     Guessed guess(Span, Mask chain)                 sets its bits in the cleared mask
 //     int32_t exit_from(Span, Mask chain, state)      or `meets_guess`
 //     void mend(Span, Mask chain, state)
+//     bool groups_entries                             whether neighbouring lanes try one segment
 #pragma once
 
 #include "segments/compose.hpp"
@@ -69,16 +70,18 @@ struct Guess : Segments<Tracer> {
 
 template <class Tracer>
 struct TryEntry : Segments<Tracer> {
-  exec::Divisor segment_count;
+  exec::Divisor divisor;
 
   STEPPE_PORTABLE void operator()(int64_t i) const {
-    auto const at = segment_count.divide(this->count + i);
-    auto const state = static_cast<int32_t>(at.quotient);
-    int32_t const exit = state < this->entry_counts[at.remainder]
-                             ? this->tracer.exit_from((*this)[at.remainder], this->chain, state)
+    auto const at = divisor.divide(i);
+    int64_t const segment = Tracer::groups_entries ? at.quotient : at.remainder;
+    auto const state =
+        static_cast<int32_t>(Tracer::groups_entries ? at.remainder : at.quotient) + 1;
+    int32_t const exit = state < this->entry_counts[segment]
+                             ? this->tracer.exit_from((*this)[segment], this->chain, state)
                              : meets_guess;
-    this->exits[this->count + i] =
-        exit == meets_guess ? this->exits[at.remainder] : lesser(exit, this->last_state);
+    this->exits[state * this->count + segment] =
+        exit == meets_guess ? this->exits[segment] : lesser(exit, this->last_state);
   }
 };
 
@@ -112,8 +115,8 @@ Owned<Mask> follow_chain(exec::Call const& call, ChainShape shape, Tracer const&
                                      exits,      exits + count * states};
   segments::for_each_index(call, count, detail::Guess<Tracer>{all}, segment_bytes);
   if (states == 1) return chain;
-  segments::for_each_index(call, count * (states - 1),
-                           detail::TryEntry<Tracer>{all, exec::Divisor(count)}, 256);
+  exec::Divisor const divisor(Tracer::groups_entries ? states - 1 : count);
+  segments::for_each_index(call, count * (states - 1), detail::TryEntry<Tracer>{all, divisor}, 256);
   Buffer const entries = segments::compose(call, exits, count, states);
   segments::for_each_index(call, count, detail::Mend<Tracer>{all, entries.data<int32_t>()}, 256);
   return chain;
@@ -134,6 +137,8 @@ STEPPE_PORTABLE exec::Line* block_of(Mask mask, int64_t i) {
 ///     int32_t exit_of(Cursor), entry_count(int64_t boundary)
 template <class Automaton>
 struct Blocks {
+  static constexpr bool groups_entries = false;
+
   Automaton automaton;
 
   [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
@@ -175,116 +180,5 @@ struct Blocks {
     }
   }
 };
-
-/// A tracer that jumps from node to node. A state is the nodes that the chain skips at a segment's
-/// start. A rule has `next(node)`, and `furthest(boundary)`: a position after any node that a step
-/// from before the boundary skips.
-template <class Rule>
-struct Jumps {
-  Marks nodes;
-  int64_t size;
-  Rule rule;
-
-  [[nodiscard]] STEPPE_PORTABLE Guessed guess(Span span, Mask chain) const {
-    int64_t node = entry(span, 0);
-    STEPPE_NO_UNROLL
-    for (uint32_t bits = 0; node < span.end;) {
-      int64_t const next = rule.next(*this, node);
-      bits |= 1U << (node & 31);
-      if (next >> 5 != node >> 5 || next >= span.end) {
-        word_around(chain, node) = bits;
-        bits = 0;
-      }
-      node = next;
-    }
-    int64_t const furthest = lesser(rule.furthest(*this, span.begin), size);
-    return {skipped({span.end, node}), 1 + skipped({span.begin, furthest})};
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE int32_t exit_from(Span span, Mask chain, int32_t state) const {
-    int64_t node = entry(span, state);
-    STEPPE_NO_UNROLL
-    while (node < span.end && !chain[node]) node = rule.next(*this, node);
-    return node < span.end ? meets_guess : skipped({span.end, node});
-  }
-
-  STEPPE_PORTABLE void mend(Span span, Mask chain, int32_t state) const {
-    int64_t behind = entry(span, 0);
-    int64_t ahead = entry(span, state);
-    // A node of just one of the two chains has the wrong bit.
-    STEPPE_NO_UNROLL
-    while (behind != ahead && behind < span.end) {
-      word_around(chain, behind) ^= 1U << (behind & 31);
-      int64_t const next = rule.next(*this, behind);
-      behind = lesser(next, ahead);
-      ahead = greater(next, ahead);
-    }
-  }
-
- private:
-  [[nodiscard]] STEPPE_PORTABLE int64_t entry(Span span, int32_t state) const {
-    return nodes.nth({span.begin, size}, state);
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE int32_t skipped(Span span) const {
-    return static_cast<int32_t>(nodes.count(span));
-  }
-
-  STEPPE_PORTABLE static uint32_t& word_around(Mask chain, int64_t node) {
-    return const_cast<uint32_t*>(chain.words)[node >> 5];
-  }
-};
-
-template <class Lengths>
-struct SkipOverlaps {
-  Lengths lengths;
-  int64_t longest;
-
-  [[nodiscard]] STEPPE_PORTABLE int64_t next(Jumps<SkipOverlaps> const& jumps, int64_t hit) const {
-    return jumps.nodes.first({hit + greater(lengths.length(hit), 1), jumps.size});
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE int64_t furthest(Jumps<SkipOverlaps> const& jumps,
-                                                 int64_t boundary) const {
-    int64_t reached = boundary;
-    Span before{greater<int64_t>(boundary - longest + 1, 0), boundary};
-    // From the nearest, for as long as an earlier hit could reach further.
-    while ((before.end = jumps.nodes.last(before)) >= before.begin &&
-           before.end + longest > reached) {
-      reached = greater(reached, before.end + lengths.length(before.end));
-    }
-    return reached;
-  }
-};
-
-template <class Lengths>
-struct LongestHit {
-  Lengths lengths;
-  Mask hits;
-
-  STEPPE_PORTABLE int64_t operator()(int64_t i) const {
-    int most = 0;
-    exec::for_each_one(hits.word(i), [&](int bit) {
-      most = greater(most, lengths.length(i * chunk_bytes + bit));
-    });
-    return most;
-  }
-};
-
-/// Chooses among hits from left to right, so that none overlaps. `lengths` has `length(hit)`, which
-/// is at most its `longest`.
-template <class Lengths>
-Owned<Mask> without_overlaps(exec::Call const& call, Marks hits, int64_t size,
-                             Lengths const& lengths) {
-  int64_t longest = lengths.longest;
-  // Segments grow with the longest step, so a long target counts only if it occurs.
-  if (longest > tuned(256, 20)) {
-    longest = greater<int64_t>(
-        segments::greatest(call, divide_up(size, chunk_bytes), LongestHit<Lengths>{lengths, hits}),
-        1);
-  }
-  return follow_chain(call, {size, longest, longest},
-                      Jumps<SkipOverlaps<Lengths>>{hits, size, {lengths, longest}});
-}
 
 }  // namespace steppe::strings

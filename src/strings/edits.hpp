@@ -9,6 +9,7 @@
 #pragma once
 
 #include "segments/assemble.hpp"
+#include "strings/alike.hpp"
 #include "strings/marks.hpp"
 
 namespace steppe::strings {
@@ -100,7 +101,8 @@ struct EvenEdit {
 using Removal = EvenEdit<false>;
 using Replacement = EvenEdit<true>;
 
-/// Hits differ. A rule has `longest`, and for each hit `length`, `size` and `insert`.
+/// Hits differ. A rule has `longest`, and for each hit `length`, `size` and `insert`. If those are
+/// dear, it may also have `kind` (alike.hpp).
 template <class Rule>
 struct UnevenEdit : Rule {
   static constexpr bool inserts = true;
@@ -130,15 +132,29 @@ struct UnevenEdit : Rule {
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const { return {size_of(i, ~0U)}; }
 
  private:
+  static constexpr bool has_kinds = requires(Rule rule) { rule.kind(0, 0); };
+
   [[nodiscard]] STEPPE_PORTABLE uint32_t kept(int64_t i) const {
     auto const length = [&](int64_t hit) { return this->length(hit); };
-    return stream.own(i) & untaken(hits, i, this->longest, length);
+    if constexpr (has_kinds) {
+      uint32_t taken = exec::low_bits(overhang(hits, i * chunk_bytes, this->longest, length));
+      for_each_kind(*this, i, hits.word(i),
+                    [&](Kind kind) { taken |= taken_by(kind.hits, kind.length); });
+      return stream.own(i) & ~taken;
+    } else {
+      return stream.own(i) & untaken(hits, i, this->longest, length);
+    }
   }
 
   [[nodiscard]] STEPPE_PORTABLE int64_t size_of(int64_t i, uint32_t bytes) const {
     int64_t total = exec::count_ones(kept(i) & bytes);
-    exec::for_each_one(hits.word(i) & bytes,
-                       [&](int bit) { total += this->size(i * chunk_bytes + bit); });
+    if constexpr (has_kinds) {
+      for_each_kind(*this, i, hits.word(i) & bytes,
+                    [&](Kind kind) { total += int64_t{kind.size} * exec::count_ones(kind.hits); });
+    } else {
+      exec::for_each_one(hits.word(i) & bytes,
+                         [&](int bit) { total += this->size(i * chunk_bytes + bit); });
+    }
     return total;
   }
 };

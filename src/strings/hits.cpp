@@ -1,7 +1,7 @@
 #include "strings/hits.hpp"
 
 #include "exec/launch.hpp"
-#include "strings/chain.hpp"
+#include "strings/jumps.hpp"
 #include "strings/mark.hpp"
 #include "strings/two_way.hpp"
 #include "unicode/utf8.hpp"
@@ -38,21 +38,11 @@ struct Needle : Literal {
     uint32_t const heads =
         exec::matches(text, head, size) & bits_of({span.begin, span.end - size + 1}, i);
     if (size <= 4) return heads;
-    if (exec::count_ones(heads) > 4 && size <= short_needle)
-      return among_many(chars, *this, i, heads);
+    if (exec::count_ones(heads) > few_positions && size <= short_needle)
+      return starting_with(chars, i, heads, *this, 4);
     return exec::ones_where(heads, [&](int bit) {
       return exec::same_bytes(chars.bytes + (i * chunk_bytes + bit + 4), bytes + 4, size - 4);
     });
-  }
-
-  /// Compares the whole chunk with the rest of the needle too.
-  STEPPE_RARE static uint32_t among_many(Chars chars, Run needle, int64_t i, uint32_t hits) {
-    STEPPE_NO_UNROLL
-    for (int k = 4; k < needle.size && hits != 0; k += 4) {
-      hits &= exec::matches(chars.words_from<Chunk::count>(i * chunk_bytes + k),
-                            exec::load_bytes(needle.bytes + k, needle.size - k), needle.size - k);
-    }
-    return hits;
   }
 };
 
@@ -178,7 +168,9 @@ struct NeedleSize {
 struct SameLength {
   int32_t longest;
 
-  [[nodiscard]] STEPPE_PORTABLE int32_t length(int64_t /*hit*/) const { return longest; }
+  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t /*i*/, uint32_t hits) const {
+    return {hits, longest};
+  }
 };
 
 /// Chooses among the hits of a needle of up to 32 bytes. A state, like a cursor, is the bytes that

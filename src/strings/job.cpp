@@ -5,7 +5,7 @@
 #include "exec/launch.hpp"
 #include "segments/assemble.hpp"
 #include "steppe/select.hpp"
-#include "strings/results.hpp"
+#include "strings/parts.hpp"
 #include "unicode/utf8.hpp"
 
 namespace steppe::strings {
@@ -97,6 +97,15 @@ struct ValidBytes : ValidRows {
   }
 };
 
+struct SetFirstPart {
+  Rows rows;
+  Mask firsts;
+
+  STEPPE_PORTABLE void operator()(int64_t row) const {
+    set_bit(firsts, row + (rows.start(row) >> 5));
+  }
+};
+
 struct Multiple {
   int64_t step;
 
@@ -107,6 +116,15 @@ struct Multiple {
 
 Buffer multiples(exec::Call const& call, int64_t count, int64_t step, int width) {
   return segments::map_to_integers(call, count, width, Multiple{step});
+}
+
+Owned<Parts> parts_of(Job& job) {
+  Parts parts{job.chars, job.rows, job.validity().bitmap(), {}};
+  Owned<Mask> const bits = cleared_mask(job.call, parts.count());
+  segments::for_each_index(job.call, job.rows.count + 1, SetFirstPart{job.rows, bits});
+  Owned<Marks> const firsts = ranked(job.call, bits, parts.count());
+  parts.firsts = firsts;
+  return {parts, firsts.storage};
 }
 
 bool is_text(Type const& type) {

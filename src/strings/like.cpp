@@ -2,6 +2,7 @@
 // the last at its end. Each other part is best taken at its first hit after the one before, so the
 // Mark engine finds the hits of those, and each row steps from hit to hit.
 #include "exec/launch.hpp"
+#include "strings/alike.hpp"
 #include "strings/characters.hpp"
 #include "strings/hits.hpp"
 #include "strings/mark.hpp"
@@ -82,18 +83,28 @@ STEPPE_PORTABLE int64_t after_character(Chars chars, int64_t position, int64_t e
   return lesser(position + unicode::character_size(chars.word_at(position)), end);
 }
 
-/// Matches the reader's part at `position` and returns its end. The reader stops at what follows.
-STEPPE_PORTABLE int64_t match(Reader& reader, Chars chars, int64_t position, int64_t end) {
-  while (position != failed) {
+struct Attempt {
+  int64_t end;  ///< of the bytes that it depends on
+  bool has_matched;
+};
+
+/// Matches the reader's part at `position`. The reader stops at what follows.
+STEPPE_PORTABLE Attempt attempt(Reader& reader, Chars chars, int64_t position, int64_t end) {
+  while (true) {
     Reader ahead = reader;
     int const token = ahead.next();
-    if (token > any_one) break;
+    if (token > any_one) return {position, true};
     reader.at = ahead.at;
-    position = token == any_one                             ? after_character(chars, position, end)
-               : position < end && chars[position] == token ? position + 1
-                                                            : failed;
+    if (position >= end) return {end, false};
+    if (token != any_one && chars[position] != token) return {position + 1, false};
+    position = token == any_one ? after_character(chars, position, end) : position + 1;
   }
-  return position;
+}
+
+/// The end of such a match.
+STEPPE_PORTABLE int64_t match(Reader& reader, Chars chars, int64_t position, int64_t end) {
+  Attempt const made = attempt(reader, chars, position, end);
+  return made.has_matched ? made.end : failed;
 }
 
 /// How far a row has come: the bytes of it that have matched, or `failed`, and of its pattern.
@@ -166,7 +177,7 @@ struct Finish : Matcher {
   }
 };
 
-/// The hits of a part that is not just a literal for all rows.
+/// The hits of a part that is not just a literal for all rows. They may run on into the next row.
 struct PartHits {
   Chars chars;
   RowFinder rows;
@@ -187,10 +198,15 @@ struct PartHits {
       for (int token = 0; size < 4 && (token = ahead.next()) < any_one; ++size)
         head |= uint32_t(token) << 8 * size;
       if (size == 0) return;
-      hits |= exec::ones_where(exec::matches(text, head, size) & part, [&](int bit) {
+      STEPPE_NO_UNROLL
+      for (uint32_t rest = exec::matches(text, head, size) & part; rest != 0;) {
+        int64_t const start = i * chunk_bytes + exec::lowest_one(rest);
         Reader mine = reader;
-        return match(mine, chars, i * chunk_bytes + bit, span.end) != failed;
-      });
+        Attempt const made = attempt(mine, chars, start, span.end);
+        uint32_t const same = alike(chars, i, rest, static_cast<int>(made.end - start));
+        if (made.has_matched) hits |= same;
+        rest &= ~same;
+      }
     });
     return hits;
   }

@@ -1,7 +1,7 @@
 #include "strings/lines.hpp"
 
 #include "exec/launch.hpp"
-#include "strings/chain.hpp"
+#include "strings/jumps.hpp"
 
 namespace steppe::strings {
 namespace {
@@ -12,9 +12,24 @@ struct WideLines {
   RowFinder rows;
   int32_t width;
 
+  [[nodiscard]] STEPPE_PORTABLE Hop hop(Jumps<WideLines> const& words, int64_t line) const {
+    return {1U << (line & 31), next(words, line)};
+  }
+
+  /// As `characters.nth`. They are dense, so a few leaps get nearer than a search of as many steps.
+  [[nodiscard]] STEPPE_PORTABLE int64_t skip(Span span, int skipped) const {
+    int64_t const wanted = characters.rank(span.begin) + skipped;
+    STEPPE_NO_UNROLL
+    for (int leaps = 0; leaps < 12 && skipped > tuned(15, 2) && span.size() > 0; ++leaps) {
+      span.begin = lesser(span.begin + skipped, span.end);
+      skipped = static_cast<int>(wanted - characters.rank(span.begin));
+    }
+    return characters.nth(span, skipped);
+  }
+
   [[nodiscard]] STEPPE_PORTABLE int64_t next(Jumps<WideLines> const& words, int64_t line) const {
     int64_t const row_end = rows.start(rows.row_around(line) + 1);
-    int64_t const overflow = characters.nth({line + 1, row_end}, width - 1);
+    int64_t const overflow = skip({line + 1, row_end}, width - 1);
     if (overflow < row_end) {
       // If the first character that does not fit is a gap, the word after it is next.
       int64_t const fitting = words.nodes.last({line + 1, lesser(overflow + 2, row_end)});
@@ -146,6 +161,8 @@ Owned<Mask> break_lines(Job& job, Owned<Marks> characters, Owned<Marks> words, i
   int64_t const end = job.chars.end;
   ChainShape shape{end, int64_t{width} + 8, width / 2 + 2};
   if (width > most_narrow_width) {
+    // Each step is a chain of loads, and with 16 of them the exits take an eighth of the text.
+    shape.steps_in_segment = tuned(16, 2);
     return follow_chain(job.call, shape,
                         Jumps<WideLines>{words, end, {characters, job.finder(), width}});
   }

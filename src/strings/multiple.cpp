@@ -1,14 +1,14 @@
 // find_multiple and replace_multiple: many targets in one pass.
 //
 // A bitmap in scratch, of hashes of the targets' first few bytes, rules out most positions. From
-// each of the others a lane walks a trie of the targets.
+// each of the others a lane walks a trie of the targets, once for all that are alike.
 #include "strings/multiple.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "exec/launch.hpp"
-#include "strings/chain.hpp"
+#include "strings/jumps.hpp"
 #include "strings/results.hpp"
 #include "strings/rewrite.hpp"
 #include "unicode/utf8.hpp"
@@ -42,17 +42,18 @@ struct Trie {
   }
 
   /// `visit(target, size)` for those that start at `start`, and end by `end` and any of `stops`.
+  /// Returns the number of bytes that it read.
   template <class Visit>
-  STEPPE_PORTABLE void walk(Chars chars, int64_t start, int64_t end, Mask stops,
-                            Visit visit) const {
-    int node = 0;
+  STEPPE_PORTABLE int walk(Chars chars, int64_t start, int64_t end, Mask stops, Visit visit) const {
+    int read = 0;
     Edge edge;
     for (int64_t at = start; at < end && (!stops || at == start || !stops[at]); ++at) {
-      slot_of(node, chars[at], edge);
-      if (edge.parent < 0) return;
-      node = edge.child;
-      if (edge.target != none) visit(edge.target, static_cast<int>(at - start) + 1);
+      slot_of(edge.child, chars[at], edge);
+      ++read;
+      if (edge.parent < 0) break;
+      if (edge.target != none) visit(edge.target, read);
     }
+    return read;
   }
 };
 
@@ -94,24 +95,39 @@ struct Targets {
   }
 
   struct Best {
+    uint32_t hits;
     int target = none;
     int size = 0;
   };
 
-  /// The first listed of those that start at `position`.
-  STEPPE_RARE static Best best_at(Trie trie, Chars chars, Mask row_starts, int64_t position) {
-    Best best;
-    trie.walk(chars, position, chars.end, row_starts, [&](int target, int size) {
-      if (target < best.target) best = {target, size};
+  /// The first listed of the targets that start at the lowest of `among`, bits of chunk `i`, and
+  /// the hits among those for which the same holds.
+  STEPPE_RARE static Best best_of(Trie trie, Chars chars, Mask row_starts, int64_t i,
+                                  uint32_t among) {
+    int64_t const position = i * chunk_bytes + exec::lowest_one(among);
+    Best best{among & -among};
+    int const read = trie.walk(chars, position, chars.end, row_starts, [&](int target, int size) {
+      if (target < best.target) best = {best.hits, target, size};
     });
+    if (exec::count_ones(among) <= few_positions) return best;
+    // The others must have as many bytes left in this row.
+    uint32_t const stops = row_starts.from(position + read);
+    if (stops != 0) among &= bits_of({position, position + exec::lowest_one(stops) + 1}, i);
+    best.hits = alike(chars, i, among, read);
     return best;
   }
 
-  [[nodiscard]] STEPPE_PORTABLE Best best_at(int64_t position) const {
-    return best_at(trie, chars, row_starts, position);
+  [[nodiscard]] STEPPE_PORTABLE Best best_of(int64_t i, uint32_t among) const {
+    return best_of(trie, chars, row_starts, i, among);
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const { return best_at(hit).size; }
+  /// A length of 0 is no hit.
+  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t among) const {
+    Best const best = best_of(i, among);
+    return {best.hits, best.size};
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const { return length_at(*this, hit); }
 };
 
 template <class T>
@@ -193,23 +209,27 @@ struct RecordFirsts {
     uint32_t const mine = candidates.word(i);
     if (mine == 0) return;
     rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
-      exec::for_each_one(mine & part, [&](int bit) {
-        int64_t const start = i * chunk_bytes + bit;
-        trie.walk(chars, start, span.end, {}, [&](int target, int) {
+      STEPPE_NO_UNROLL
+      for (uint32_t rest = mine & part; rest != 0;) {
+        int64_t const start = i * chunk_bytes + exec::lowest_one(rest);
+        int const read = trie.walk(chars, start, span.end, {}, [&](int target, int) {
           auto const position = static_cast<uint32_t>(leads.count({span.begin, start}));
           for (; target != none; target = same_as[target]) {
             exec::atomic_min(positions + row * target_count + target, position);
           }
         });
-      });
+        rest &= ~alike(chars, i, rest, read);
+      }
     });
   }
 };
 
 struct TargetHits : Targets {
   STEPPE_PORTABLE uint32_t operator()(int64_t i, Tables const& tables) const {
-    return exec::ones_where(candidates(i, chars.chunk(i), tables),
-                            [&](int bit) { return length(i * chunk_bytes + bit) > 0; });
+    uint32_t hits = 0;
+    for_each_kind(*this, i, candidates(i, chars.chunk(i), tables),
+                  [&](Kind kind) { hits |= kind.length > 0 ? kind.hits : 0; });
+    return hits;
   }
 };
 
@@ -217,7 +237,12 @@ struct ReplaceTarget : Targets {
   Texts replacements;
 
   [[nodiscard]] STEPPE_PORTABLE Run replacement(int64_t hit) const {
-    return replacements[replacements.is_column() ? best_at(hit).target : 0];
+    return replacements[replacements.is_column() ? best_of(hit >> 5, 1U << (hit & 31)).target : 0];
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t among) const {
+    Best const best = best_of(i, among);
+    return {best.hits, best.size, replacements[best.target].size};
   }
 
   [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const { return replacement(hit).size; }

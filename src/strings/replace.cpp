@@ -1,80 +1,81 @@
 #include "exec/launch.hpp"
-#include "strings/chain.hpp"
 #include "strings/hits.hpp"
-#include "strings/results.hpp"
+#include "strings/jumps.hpp"
+#include "strings/parts.hpp"
 #include "strings/rewrite.hpp"
 
 namespace steppe::strings {
 namespace {
 
-struct ReplaceByRow {
+struct LengthsByRow {
   RowFinder rows;
   Texts targets;
-  Texts replacements;
   int32_t longest;
-  Bitmap validity{};
 
-  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const {
-    return at(rows, targets, hit).size;
-  }
-  [[nodiscard]] STEPPE_PORTABLE int size(int64_t hit) const { return replacement(hit).size; }
-
-  template <class Window>
-  STEPPE_PORTABLE int insert(int64_t hit, int64_t position, Window const& window) const {
-    Run const run = replacement(hit);
-    window.put(position, run);
-    return run.size;
-  }
-
-  /// What lies under a null may have any size.
-  [[nodiscard]] STEPPE_PORTABLE Run replacement(int64_t hit) const {
-    if (!replacements.is_column()) return replacements[0];
-    int64_t const row = rows.rare_row_around(hit);
-    return validity[row] ? replacements[row] : Run{};
-  }
-
-  STEPPE_PORTABLE static Run at(RowFinder const& rows, Texts texts, int64_t hit) {
-    return texts[texts.is_column() ? rows.rare_row_around(hit) : 0];
+  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t hits) const {
+    int64_t const row = rows.rare_row_around(i * chunk_bytes + exec::lowest_one(hits));
+    return {hits & bits_of(rows[row], i), targets[row].size};
   }
 };
 
-/// An empty target is also found at the end of its row, which is no position of a mask.
-struct ReplaceAtEnd : ValidRows {
+struct ReplaceByRow : Parts {
   struct Item {
     int64_t size;
-    Run text;
-    Run ending;
+    int64_t chunk;
+    uint32_t kept;
+    uint32_t hits;
+    Run replacement;
+    /// An empty target is also found at the end of its row, which is no position of a mask.
+    bool has_hit_at_end;
   };
 
-  Texts replaced;
+  Marks hits;
   Texts targets;
   Texts replacements;
-  Marks hits;
   int32_t limit;
 
-  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
-    if (is_null(row)) return {};
-    bool const is_found = targets[row].size == 0 && hits.count(rows[row]) < limit;
-    Item item{0, replaced[row], is_found ? replacements[row] : Run{}};
-    item.size = int64_t{item.text.size} + item.ending.size;
-    return item;
+  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
+    Part const mine = part(i);
+    if (!validity[mine.row]) return {};
+    int const length = targets[mine.row].size;
+    int64_t const first = mine.chunk * chunk_bytes;
+    Span const near{greater(first - length + 1, mine.span.begin), first};
+    int64_t const earlier = hits.last(near);
+    int const carried = earlier < near.begin ? 0 : static_cast<int>(earlier - first) + length;
+    uint32_t const found = hits.word(mine.chunk) & mine.bits();
+    uint32_t const kept = mine.bits() & ~taken_by(found, length) & ~exec::low_bits(carried);
+    bool const at_end = length == 0 && mine.is_last() && hits.count(mine.span) < limit;
+    Run const run = replacements[mine.row];
+    int64_t const inserted = int64_t{run.size} * (exec::count_ones(found) + (at_end ? 1 : 0));
+    return {exec::count_ones(kept) + inserted, mine.chunk, kept, found, run, at_end};
   }
 
   template <class Window>
   STEPPE_PORTABLE void put(Item const& item, int64_t position, Window const& window) const {
-    window.put(position, item.text);
-    window.put(position + item.text.size, item.ending);
+    if (!window.overlaps({position, position + item.size})) return;
+    Run const run = item.replacement;
+    window.template put_kept<true>(position, chars.chunk(item.chunk), item.kept, item.hits,
+                                   [&](int) { return run.size; });
+    if (run.size == 0) return;
+    Literal const literal{run, exec::load_bytes(run.bytes, run.size)};
+    if (item.has_hit_at_end) window.put(position + item.size - run.size, literal);
+    exec::for_each_one(item.hits, [&](int bit) {
+      window.put(position + exec::count_ones(item.kept & exec::low_bits(bit)), literal);
+      position += run.size;
+    });
   }
 };
 
-struct IsEmpty {
-  Texts targets;
-  Bitmap validity;
-
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return validity[row] && targets[row].size == 0;
+Owned<Marks> disjoint_hits_by_row(Job& job, Texts targets, int32_t limit) {
+  LengthsByRow const lengths{job.finder(), targets, longest_of(job, targets)};
+  Owned<Marks> hits = hits_by_row(job, targets, lengths.longest);
+  if (lengths.longest > 1) {
+    int64_t const size = job.chars.end;
+    Owned<Mask> const chosen = without_overlaps(job.call, std::exchange(hits, {}), size, lengths);
+    hits = ranked(job.call, chosen, size);
   }
-};
+  return limited(job, std::move(hits), From::left, limit);
+}
 
 }  // namespace
 
@@ -88,30 +89,16 @@ Column replace(Column const& input, Text const& target, Text const& replacement,
   auto const* const literal = std::get_if<std::string>(&replacement);
   if (literal != nullptr) job.check_replacement_size(std::ssize(*literal));
   return job.for_each_row([&] {
-    exec::Call& call = job.call;
     if (needle != nullptr && !needle->empty() && literal != nullptr) {
       return replace_hits(job, disjoint_hits(job, *needle, From::left, limit),
                           static_cast<int32_t>(needle->size()), *literal);
     }
     Texts const targets = job.texts(target);
-    ReplaceByRow const rule{job.finder(), targets, job.texts(replacement), longest_of(job, targets),
-                            job.validity().bitmap()};
-    job.check_replacement_size(longest_of(job, rule.replacements));
-    Owned<Marks> hits = needle != nullptr ? disjoint_hits(job, *needle, From::left, limit)
-                                          : hits_by_row(job, targets, rule.longest);
-    if (needle == nullptr) {
-      if (rule.longest > 1)
-        hits = ranked(call, without_overlaps(call, hits, job.chars.end, rule), job.chars.end);
-      hits = limited(job, std::move(hits), From::left, limit);
-    }
-    Column replaced = substitute(job, hits, rule, SameBytes{job.chars});
-    bool const has_empty = needle != nullptr
-                               ? needle->empty()
-                               : segments::greatest(call, job.rows.count,
-                                                    IsEmpty{targets, job.validity().bitmap()}) != 0;
-    if (!has_empty) return replaced;
-    return map_to_text(job, ReplaceAtEnd{ValidRows(job), texts_of(with_offsets(call, replaced)),
-                                         targets, rule.replacements, hits, limit});
+    Texts const replacements = job.texts(replacement);
+    job.check_replacement_size(longest_of(job, replacements));
+    Owned<Marks> const hits = needle != nullptr ? disjoint_hits(job, *needle, From::left, limit)
+                                                : disjoint_hits_by_row(job, targets, limit);
+    return map_parts_to_text(job, ReplaceByRow{parts_of(job), hits, targets, replacements, limit});
   });
 }
 

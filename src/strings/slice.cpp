@@ -1,8 +1,7 @@
 // slice_strings, reverse and replace_slice.
 #include "exec/launch.hpp"
 #include "strings/characters.hpp"
-#include "strings/results.hpp"
-#include "strings/rewrite.hpp"
+#include "strings/parts.hpp"
 
 namespace steppe::strings {
 namespace {
@@ -79,46 +78,75 @@ struct Reversed : ValidRows {
   }
 };
 
-/// The bytes that a slice with any other step leaves out.
-struct SteppedOver {
-  RowFinder rows;
+/// A slice with any other step. A character goes with the chunk of its first byte.
+struct Stepped : Parts {
+  struct Item {
+    int64_t size;
+    int64_t first;    ///< the position of the chunk
+    uint64_t bounds;  ///< from there: where characters start, and where the row ends
+    uint32_t chosen;
+
+    [[nodiscard]] STEPPE_PORTABLE int size_at(int bit) const {
+      return exec::lowest_one(static_cast<uint32_t>(bounds >> (bit + 1)) | 8) + 1;
+    }
+  };
+
   Marks leads;
   Numbers starts;
   Numbers stops;
   int32_t step;
 
-  STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
-    uint32_t dropped = 0;
-    rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
-      int64_t const before_row = leads.rank(span.begin);
-      auto const length = static_cast<int>(leads.rank(span.end) - before_row);
-      int const shift = step < 0 ? 1 : 0;
-      // Characters [low, high) are in the slice.
-      auto const bound = [&](int index) {
-        return (index < 0 ? greater(index + length, -shift) : lesser(index, length - shift)) +
-               shift;
-      };
-      int const start = bound(as_position(starts[row]));
-      int const stop = bound(as_position(stops[row]));
-      int const low = step < 0 ? stop : start;
-      int const high = step < 0 ? start : stop;
-      int const stride = step < 0 ? -step : step;
+  [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
+    Part const mine = step < 0 ? part(i).mirrored() : part(i);
+    if (!validity[mine.row]) return {};
+    int64_t const first = mine.chunk * chunk_bytes;
+    int64_t const left = mine.span.end - first;
+    Item item{0, first,
+              leads.word(mine.chunk) | uint64_t{leads.word(mine.chunk + 1)} << 32 |
+                  (left < 64 ? uint64_t{1} << left : 0),
+              chosen_in(mine)};
+    exec::for_each_one(item.chosen, [&](int bit) { item.size += item.size_at(bit); });
+    return item;
+  }
 
-      // This starts with the character before the part, which may reach into it.
-      int index =
-          static_cast<int>(leads.rank(greater(i * chunk_bytes, span.begin)) - before_row) - 1;
-      int phase = (index - (start - shift)) % stride;
-      if (phase < 0) phase += stride;
-      uint32_t const own_leads = leads.word(i) & part;
-      for (uint32_t rest = part, later = own_leads; rest != 0; later &= later - 1) {
-        uint32_t const bytes = rest & exec::below_lowest_one(later);
-        if (phase != 0 || index < low || index >= high) dropped |= bytes;
-        rest ^= bytes;
-        ++index;
-        phase = phase + 1 == stride ? 0 : phase + 1;
-      }
+  template <class Window>
+  STEPPE_PORTABLE void put(Item const& item, int64_t position, Window const& window) const {
+    if (step < 0) position += item.size;
+    exec::for_each_one(item.chosen, [&](int bit) {
+      int const size = item.size_at(bit);
+      if (step < 0) position -= size;
+      window.put_word(position, exec::load_bytes(chars.bytes + item.first + bit, size), size);
+      if (step > 0) position += size;
     });
-    return dropped;
+  }
+
+ private:
+  [[nodiscard]] STEPPE_PORTABLE uint32_t chosen_in(Part mine) const {
+    int64_t const before_row = leads.rank(mine.span.begin);
+    auto const length = static_cast<int>(leads.rank(mine.span.end) - before_row);
+    int const shift = step < 0 ? 1 : 0;
+    auto const bound = [&](int index) {
+      return (index < 0 ? greater(index + length, -shift) : lesser(index, length - shift)) + shift;
+    };
+    int const start = bound(as_position(starts[mine.row]));
+    int const stop = bound(as_position(stops[mine.row]));
+    int const stride = step < 0 ? -step : step;
+    // Characters [low, high) are in the slice.
+    int const low = step < 0 ? stop : start;
+    int const high = step < 0 ? start : stop;
+
+    auto index = static_cast<int>(leads.rank(greater(mine.chunk * chunk_bytes, mine.span.begin)) -
+                                  before_row);
+    int phase = (index - (start - shift)) % stride;
+    if (phase < 0) phase += stride;
+    uint32_t chosen = 0;
+    STEPPE_NO_UNROLL
+    for (uint32_t rest = leads.word(mine.chunk) & mine.bits(); rest != 0 && index < high;
+         rest &= rest - 1, ++index) {
+      if (phase == 0 && index >= low) chosen |= rest & -rest;
+      phase = phase + 1 == stride ? 0 : phase + 1;
+    }
+    return chosen;
   }
 };
 
@@ -151,8 +179,6 @@ struct ReplaceSlice : ValidRows {
   }
 };
 
-Column reverse_rows(Job& job) { return map_to_text(job, Reversed{ValidRows(job), {job.chars}}); }
-
 }  // namespace
 
 Column slice_strings(Column const& input, std::optional<Integer> const& start,
@@ -172,19 +198,14 @@ Column slice_strings(Column const& input, std::optional<Integer> const& start,
       return step == 1 ? map_to_text(job, Slice{ValidRows(job), characters, starts, stops})
                        : map_to_text(job, Reversed{ValidRows(job), characters, starts, stops});
     }
-    Owned<Marks> dropped = mark(job.call, job.chars.end,
-                                SteppedOver{job.finder(), character_starts(job.call, job.chars),
-                                            starts, stops, as_position(step)});
-    Column chosen = replace_hits(job, std::exchange(dropped, {}), 1, "");
-    if (step > 0) return chosen;
-    job.open(chosen);
-    return reverse_rows(job);
+    return map_parts_to_text(job, Stepped{parts_of(job), character_starts(job.call, job.chars),
+                                          starts, stops, as_position(step)});
   });
 }
 
 Column reverse(Column const& input, Context const& context) {
   Job job("reverse", input, context);
-  return job.for_each_row([&] { return reverse_rows(job); });
+  return job.for_each_row([&] { return map_to_text(job, Reversed{ValidRows(job), {job.chars}}); });
 }
 
 Column replace_slice(Column const& input, std::string_view replacement, int64_t start,

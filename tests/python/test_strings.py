@@ -203,6 +203,21 @@ def test_needles_of_each_row_that_overlap_themselves(device, rng, call):
     call.check(rows, device, seed=rng.random())
 
 
+@each_of(
+    [
+        Call("find_multiple", ["aab", "aaaaaaaaa", "ba", "a" * 40, "éa"]),
+        Call("replace_multiple", ["aaab", "a" * 7, "aa", "ab"], ["1", "", "<2>", "€€"]),
+        Call("replace_multiple", ["a" * 35 + "b", "abab", "aaa", "b"], ["-"]),
+        *(Call("like", form) for form in ("%aa_aaaa%", "%a_b%aa", "%aba_a%a_a", "%aé__a%")),
+        Call("replace", PIECE, PIECE),
+    ]
+)
+def test_runs_that_go_on_from_row_to_row(device, rng, call):
+    units = ["a", "a", "a", "ab", "aé"]
+    rows = [rng.choice(units) * rng.randint(0, 45) + rng.choice(["", "", "b"]) for _ in range(150)]
+    call.check(rows, device, "unaligned", rng.random())
+
+
 @pytest.mark.parametrize("width", [1, 3, 4, 20, 33, 64, 257, 1500])
 def test_wrap_on_periodic_text_whose_breaks_never_fall_into_step(device, width):
     rows = ["a " * 1200, "abc é😀 " * 150, "x" * 600 + " y z" + " " * 700 + "w", " " * 500]
@@ -220,7 +235,14 @@ def test_long_runs_of_whitespace(device, rng, call):
     call.check([run, f"{run}a{run}", "b", f"a{run}b{run}c", run + "é", ""], device)
 
 
-@each_of([Call("pad", 1501, "both", "€"), Call("zfill", 1200), Call("repeat_strings", 700)])
+@each_of(
+    [
+        Call("pad", 1501, "both", "€"),
+        Call("zfill", 1200),
+        Call("repeat_strings", 700),
+        Call("replace", "", "é" * 333),
+    ]
+)
 def test_results_far_longer_than_their_rows(device, call):
     call.check(["", "-é", None, "a", "+ab"], device)
 
