@@ -12,7 +12,7 @@ struct Progress {
   static constexpr uint32_t table_is_full = 1U << 31;
 
   uint64_t groups;   ///< in the table, or settled
-  uint64_t emitted;  ///< into the Output
+  uint64_t emitted;  ///< into the Outlet
   uint32_t trouble;
 };
 
@@ -65,7 +65,7 @@ struct Input {
 };
 
 /// A dense array for the groups' keys, and then one for each word of their states.
-struct Output {
+struct Outlet {
   exec::Descriptors<uint64_t*, 8> words;
   int64_t room;
 };
@@ -76,7 +76,7 @@ struct Setup {
   CacheShape cache{};
   int64_t stretch_rows = 0;  ///< a team's share, at most 2^29
   /// If not 0, a team takes each of its partitions this many times, for a share of the keys each
-  /// time. Where those all fit its cache they are *settled*: they go straight to the Output.
+  /// time. Where those all fit its cache they are *settled*: they go straight to the Outlet.
   int settling_rounds = 0;
   /// Whether each state has a keys::Memo before it.
   bool has_memos = false;
@@ -87,7 +87,7 @@ struct Accumulation : Setup {
   keys::Reader reader;
   Input input;
   int32_t team_count;
-  Output output;
+  Outlet output;
   keys::Table table;
   States states;
   Progress* progress;

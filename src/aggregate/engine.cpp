@@ -33,7 +33,7 @@ struct EmitGroups {
   States states;
   Progress* progress;
   int32_t word_count;
-  Output output;
+  Outlet output;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
@@ -107,7 +107,7 @@ Groups allocate_groups(exec::Call const& call, int64_t count, int state_words) {
 struct Room {
   Groups groups;
   Buffer storage;
-  Output output;
+  Outlet output;
 
   Room(exec::Call const& call, int64_t count, int state_words)
       : groups(allocate_groups(call, count, state_words)),
@@ -173,7 +173,7 @@ std::variant<Groups, uint32_t> attempt(exec::Call const& call, Workload const& w
       placed_in_cache(moved ? moved->steps : workload.steps, workload, setup);
   Buffer steps_storage;
   Buffer by_row_storage;
-  Output output{{call, std::span<uint64_t* const>{}, steps_storage}, 0};
+  Outlet output{{call, std::span<uint64_t* const>{}, steps_storage}, 0};
   if (room) output = room->output;
   Buffer large_caches = large_caches_bytes > 0 ? call.try_allocate(large_caches_bytes) : Buffer{};
   if (large_caches_bytes > 0 && !large_caches) return large_caches_refused;

@@ -99,7 +99,7 @@ Buffer tensor_values(exec::Call& call, Column const& column, TensorOptions const
 
 /// An exported tensor and what it points to.
 template <class Managed>
-struct Loan {
+struct TensorLoan {
   Managed managed{};
   int64_t count = 0;
   int64_t stride = 1;
@@ -121,7 +121,7 @@ Managed* export_tensor(Column const& column, TensorOptions const& options, Conte
     call.fail<ValueError>("a tensor cannot hold nulls, and the column has ", nulls);
   }
 
-  auto loan = std::make_unique<Loan<Managed>>();
+  auto loan = std::make_unique<TensorLoan<Managed>>();
   loan->count = column.row_count();
   loan->values = tensor_values(call, column, options);
   if (options.stream && *options.stream <= TensorOptions::legacy_stream) {
@@ -143,7 +143,7 @@ Managed* export_tensor(Column const& column, TensorOptions const& options, Conte
                              .strides = &loan->stride,
                              .byte_offset = 0};
   loan->managed.deleter = [](Managed* done) {
-    delete static_cast<Loan<Managed>*>(done->manager_ctx);
+    delete static_cast<TensorLoan<Managed>*>(done->manager_ctx);
   };
   loan->managed.manager_ctx = loan.get();
   return &loan.release()->managed;

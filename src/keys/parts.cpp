@@ -14,8 +14,8 @@
 namespace steppe::keys {
 namespace {
 
-constexpr int tile_rows = tuned(2048, 96);
-static_assert(tile_rows % 32 == 0, "a tile writes whole words of a bitmap");
+constexpr int part_tile_rows = tuned(2048, 96);
+static_assert(part_tile_rows % 32 == 0, "a tile writes whole words of a bitmap");
 
 template <class T, class Make>
 struct Tabulate {
@@ -28,8 +28,8 @@ struct Tabulate {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& /*scratch*/) const {
-    int64_t const first = tile * tile_rows;
-    team.for_each(static_cast<int>(lesser<int64_t>(count - first, tile_rows)),
+    int64_t const first = tile * part_tile_rows;
+    team.for_each(static_cast<int>(lesser<int64_t>(count - first, part_tile_rows)),
                   [&](int i) { items[first + i] = make(first + i); });
   }
 };
@@ -39,7 +39,7 @@ template <class Make>
 Buffer tabulate(exec::Call const& call, int64_t count, Make const& make) {
   using T = decltype(make(0));
   Buffer items = call.allocate(count * int64_t{sizeof(T)});
-  exec::launch(call, {divide_up(count, tile_rows), 2 * items.size()},
+  exec::launch(call, {divide_up(count, part_tile_rows), 2 * items.size()},
                Tabulate<T, Make>{make, exec::writable<T>(items), count});
   return items;
 }
@@ -167,7 +167,7 @@ struct Decode {
   static constexpr exec::Shape shape{};
   struct Scratch {
     /// The bits of a packed key, or the row of a hashed one.
-    uint64_t keys[tile_rows];
+    uint64_t keys[part_tile_rows];
   };
 
   Reader reader;
@@ -179,8 +179,8 @@ struct Decode {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
-    int64_t const first = tile * tile_rows;
-    auto const size = static_cast<int>(lesser<int64_t>(count - first, tile_rows));
+    int64_t const first = tile * part_tile_rows;
+    auto const size = static_cast<int>(lesser<int64_t>(count - first, part_tile_rows));
     team.template for_each<8>(
         size, [&](int i) { return exec::load_once(words + first + i); },
         [&](int i, uint64_t word) {
@@ -384,7 +384,7 @@ std::vector<Column> Keys::decode(Buffer const& words, int64_t count) const {
   if (columns_.empty()) return decoded;
 
   Buffer storage;
-  exec::launch(call_, {divide_up(count, tile_rows), count * (8 + row_bytes())},
+  exec::launch(call_, {divide_up(count, part_tile_rows), count * (8 + row_bytes())},
                Decode{reader_,
                       {call_, plains, storage},
                       std::ssize(plains),

@@ -11,7 +11,7 @@ namespace {
 
 /// Two buckets are in the cache at a time, as teams move from one to the next.
 constexpr int64_t bucket_bytes = tuned<int64_t>(8 << 20, 256);
-constexpr int tile_rows = tuned(8192, 200);
+constexpr int bucket_tile_rows = tuned(8192, 200);
 constexpr int most_buckets = tuned(511, 15);
 
 /// The indices, sorted by bucket within each tile. Rows with no source come last, as one more
@@ -26,7 +26,8 @@ struct Sorted {
   int32_t bucket_log2;
 
   [[nodiscard]] STEPPE_PORTABLE int rows_in(int64_t tile) const {
-    return static_cast<int>(lesser<int64_t>(index_count - tile * tile_rows, tile_rows));
+    return static_cast<int>(
+        lesser<int64_t>(index_count - tile * bucket_tile_rows, bucket_tile_rows));
   }
 
   [[nodiscard]] STEPPE_PORTABLE uint16_t* end_of(int bucket, int64_t tile) const {
@@ -37,7 +38,7 @@ struct Sorted {
 struct SortTiles {
   static constexpr exec::Shape shape{.lanes = tuned(512, 64), .resident_teams = 3};
   struct Scratch {
-    uint32_t rows[tile_rows];
+    uint32_t rows[bucket_tile_rows];
     uint32_t next_slot[most_buckets + 1];
   };
 
@@ -47,7 +48,7 @@ struct SortTiles {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
-    int64_t const first = tile * tile_rows;
+    int64_t const first = tile * bucket_tile_rows;
     int const count = sorted.rows_in(tile);
     auto const take_slot = [&](int64_t row) {
       int64_t const bucket = row < 0 ? sorted.bucket_count - 1 : row >> sorted.bucket_log2;
@@ -99,7 +100,7 @@ struct GatherBuckets {
           int const begin = bucket > 0 ? exec::load(sorted.end_of(bucket - 1, tile)) : 0;
           int const count = exec::load(sorted.end_of(bucket, tile)) - begin;
           with_width(leaf.width_log2, [&]<class T>(T) {
-            move<T>(warp, leaf, bucket, tile * tile_rows + begin, count);
+            move<T>(warp, leaf, bucket, tile * bucket_tile_rows + begin, count);
           });
         });
   }
@@ -123,7 +124,7 @@ struct GatherBuckets {
 struct RestoreOrder {
   static constexpr exec::Shape shape{.lanes = tuned(512, 64), .resident_teams = 3};
   struct Scratch {
-    uint64_t values[tile_rows];
+    uint64_t values[bucket_tile_rows];
   };
 
   Sorted sorted;
@@ -134,7 +135,7 @@ struct RestoreOrder {
   STEPPE_PORTABLE void operator()(Team team, int64_t number, Scratch& scratch) const {
     JobTile const at(number, leaf_count);  // a tile's leaves run together, and share its slots
     Leaf const leaf = leaves[at.tile];
-    int64_t const first = int64_t{at.job} * tile_rows;
+    int64_t const first = int64_t{at.job} * bucket_tile_rows;
     int const count = sorted.rows_in(at.job);
     uint16_t const* const slots = exec::opaque(sorted.slots + first);
     with_width(leaf.width_log2, [&]<class T>(T) {
@@ -172,7 +173,7 @@ bool gather_by_buckets(exec::Call const& call, IndexMap const& map, int64_t* ala
   auto const bucket_count = [&] { return divide_up(map.source_rows, int64_t{1} << bucket_log2); };
   if (bucket_count() > most_buckets) ++bucket_log2;
 
-  int64_t const tiles = divide_up(map.count, tile_rows);
+  int64_t const tiles = divide_up(map.count, bucket_tile_rows);
   int64_t const buckets = bucket_count() + 1;
   Buffer const scratch = call.try_allocate(map.count * 6 + tiles * buckets * 2);
   if (!scratch) return false;

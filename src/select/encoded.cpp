@@ -25,7 +25,7 @@
 namespace steppe::select {
 namespace {
 
-constexpr int tile_rows = tuned(2048, 70);
+constexpr int encoded_tile_rows = tuned(2048, 70);
 
 /// One column and its picks.
 struct Source {
@@ -48,7 +48,7 @@ struct Source {
   int8_t* new_type_codes = nullptr;
 
   [[nodiscard]] STEPPE_PORTABLE int64_t tile_count() const {
-    return greater<int64_t>(divide_up(row_count, tile_rows), 1);
+    return greater<int64_t>(divide_up(row_count, encoded_tile_rows), 1);
   }
 };
 
@@ -61,8 +61,8 @@ struct Child {
 struct Origins {
   /// A run or a row of a union's child, or -1; then the run of the first row after the tile.
   /// With a mask: where each run starts in the result, and then where the last one ends.
-  int64_t child_rows[tile_rows + 1];
-  int8_t type_codes[tile_rows];
+  int64_t child_rows[encoded_tile_rows + 1];
+  int8_t type_codes[encoded_tile_rows];
 
   template <class Team>
   STEPPE_PORTABLE void find_in_union(Team team, Source const& source, int64_t first, int count,
@@ -129,8 +129,9 @@ struct PickChildRows {
         source_count, [&](int64_t i) { return sources[i].first_tile <= grid_tile; })];
     if (source.series_count == 0) return;
     int64_t const tile = grid_tile - source.first_tile;
-    int64_t const first = tile * tile_rows;
-    auto const count = static_cast<int>(lesser<int64_t>(source.row_count - first, tile_rows));
+    int64_t const first = tile * encoded_tile_rows;
+    auto const count =
+        static_cast<int>(lesser<int64_t>(source.row_count - first, encoded_tile_rows));
     bool const is_masked = source.rows == nullptr;
     int64_t const first_run = is_masked ? source.runs.find(0) + first : 0;
     if (is_masked) {

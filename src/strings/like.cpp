@@ -229,30 +229,30 @@ struct CountSearches {
   }
 };
 
-struct Part {
+struct MiddlePart {
   int32_t at = 0;
   std::string literal{};  ///< empty unless that is all there is to it
 };
 
-std::vector<Part> middle_parts(Job const& job, std::string_view pattern, Escape escape) {
-  std::vector<Part> parts;
+std::vector<MiddlePart> middle_parts(Job const& job, std::string_view pattern, Escape escape) {
+  std::vector<MiddlePart> parts;
   Reader reader{
       {reinterpret_cast<std::byte const*>(pattern.data()), static_cast<int32_t>(pattern.size())},
       escape};
   int const last = reader.for_each_middle_part([&](Reader part) {
-    Part mine{part.at};
+    MiddlePart mine{part.at};
     bool is_literal = true;
     part.read_part([&](int token) {
       is_literal &= token != any_one;
       mine.literal += static_cast<char>(token);
     });
-    parts.push_back(is_literal ? mine : Part{mine.at});
+    parts.push_back(is_literal ? mine : MiddlePart{mine.at});
   });
   job.expect(last != dangling_escape, "pattern ends in its escape character");
   return parts;
 }
 
-Column match_parts(Job& job, Matcher matcher, std::span<Part const> parts) {
+Column match_parts(Job& job, Matcher matcher, std::span<MiddlePart const> parts) {
   Buffer progress;
   auto const save = [&] {
     if (!progress) progress = job.call.allocate(job.rows.count * int64_t{sizeof(Progress)});
@@ -294,7 +294,7 @@ Column like(Column const& input, Text const& pattern, std::optional<std::string>
     job.check_character("escape", *escape);
     mine = {unicode::first_bytes(*escape), static_cast<int32_t>(escape->size())};
   }
-  std::vector<Part> parts;
+  std::vector<MiddlePart> parts;
   if (auto const* const text = std::get_if<std::string>(&pattern))
     parts = middle_parts(job, *text, mine);
   return job.for_each_row([&] {

@@ -185,8 +185,8 @@ Column list_pieces(Job& job, std::array<Owned<Marks>, 2> const& marks,
   return job.lists(type, list_offsets, text_column(text, call.device(), count, {}, offsets, bytes));
 }
 
-Column split_from(From from, Column const& input, SplitOptions const& options,
-                  Context const& context) {
+Column list_from(From from, Column const& input, SplitOptions const& options,
+                 Context const& context) {
   Job job(from == From::left ? "split_record" : "rsplit_record", input, context, options.widen);
   int32_t const limit = check_split(job, options);
   return job.for_each_row([&] {
@@ -217,11 +217,11 @@ Column list_words(Job& job, Owned<Marks> solid) {
 }
 
 Column split_record(Column const& input, SplitOptions const& options, Context const& context) {
-  return split_from(From::left, input, options, context);
+  return list_from(From::left, input, options, context);
 }
 
 Column rsplit_record(Column const& input, SplitOptions const& options, Context const& context) {
-  return split_from(From::right, input, options, context);
+  return list_from(From::right, input, options, context);
 }
 
 }  // namespace steppe::strings
