@@ -5,6 +5,7 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(_core PROPERTIES UNITY_BUILD ${STEPPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_core PRIVATE steppe)
 target_compile_definitions(_core PRIVATE STEPPE_VERSION="${PROJECT_VERSION}")
 

@@ -42,6 +42,14 @@ list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 steppe_sources(steppe ${sources})
 
+# nvcc spends longer on the headers of most files than on their kernels.
+set_target_properties(steppe PROPERTIES UNITY_BUILD ${STEPPE_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 if(STEPPE_ACCELERATOR STREQUAL cuda)
   target_link_libraries(steppe PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)
   # GPUs older than every architecture built for are not offered as devices.
