@@ -28,9 +28,9 @@ bool holds(Assertion assertion, Kind before, Kind after) {
   }
 }
 
-class Builder {
+class GraphBuilder {
  public:
-  Builder(Syntax const& syntax, Alphabet const& alphabet)
+  GraphBuilder(Syntax const& syntax, Alphabet const& alphabet)
       : thompson_(make_thompson(syntax.root)),
         visited_(thompson_.instructions.size()),
         node_at_(thompson_.instructions.size()) {
@@ -156,7 +156,7 @@ class Builder {
 }  // namespace
 
 Graph make_graph(Syntax const& syntax, Alphabet const& alphabet) {
-  return Builder(syntax, alphabet).build();
+  return GraphBuilder(syntax, alphabet).build();
 }
 
 }  // namespace steppe::regex

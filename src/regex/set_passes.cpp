@@ -13,12 +13,12 @@ namespace steppe::regex {
 namespace {
 
 constexpr int64_t word_bytes = sizeof(uint32_t);
-constexpr int max_words = max_nodes / 32;
+constexpr int max_set_words = max_nodes / 32;
 constexpr exec::Shape one_warp{.lanes = 32, .resident_teams = 32};
 
 /// The set after a byte and the set before it, which change places at each step.
 struct TwoSets {
-  uint32_t words[2 * max_words];
+  uint32_t words[2 * max_set_words];
 };
 
 STEPPE_PORTABLE bool has(uint32_t const* set, uint32_t node) {
@@ -294,7 +294,7 @@ struct Walk {
 exec::Grid grid_of(Sets const& sets, int64_t tiles) {
   constexpr int64_t cost_of_byte = 64;
   return {tiles, sets.reader.chunk_count() * chunk_bytes * cost_of_byte,
-          static_cast<int>(2 * (max_words - sets.words) * word_bytes)};
+          static_cast<int>(2 * (max_set_words - sets.words) * word_bytes)};
 }
 
 struct RowSize {

@@ -1,6 +1,7 @@
 #include "regex/syntax.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -171,8 +172,8 @@ class Parser {
     // A long list of words may have `\w` in each, and that is some 800 ranges. No class starts with
     // another, so only the last one that sorts before the rest of the pattern can come next.
     auto& classes = classes_[mode.ignore_case];
-    if (auto known = classes.upper_bound(scanner_.rest());
-        known != classes.begin() && scanner_.take((--known)->first)) {
+    if (auto const known = std::make_reverse_iterator(classes.upper_bound(scanner_.rest()));
+        known != classes.rend() && scanner_.take(known->first)) {
       return make(Kind::character, start, known->second);
     }
     auto set = scanner_.take_class(mode.ignore_case);

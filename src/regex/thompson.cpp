@@ -11,7 +11,7 @@ using Op = Instruction::Op;
 
 /// Builds from the end of the pattern to its start, so each part knows what follows it, and
 /// alternatives that end alike share their ends.
-class Builder {
+class NfaBuilder {
  public:
   Thompson build(Term const& root) && {
     int const end = add(Op::tag, 1, add(Op::match, 0, 0));
@@ -120,6 +120,6 @@ class Builder {
 
 }  // namespace
 
-Thompson make_thompson(Term const& root) { return Builder().build(root); }
+Thompson make_thompson(Term const& root) { return NfaBuilder().build(root); }
 
 }  // namespace steppe::regex

@@ -121,13 +121,11 @@ struct Targets {
     return best_of(trie, chars, row_starts, i, among);
   }
 
-  /// A length of 0 is no hit.
-  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t among) const {
-    Best const best = best_of(i, among);
-    return {best.hits, best.size};
+  [[nodiscard]] STEPPE_PORTABLE Best best_at(int64_t hit) const {
+    return best_of(hit >> 5, 1U << (hit & 31));
   }
 
-  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const { return length_at(*this, hit); }
+  [[nodiscard]] STEPPE_PORTABLE int length(int64_t hit) const { return best_at(hit).size; }
 };
 
 template <class T>
@@ -225,6 +223,12 @@ struct RecordFirsts {
 };
 
 struct TargetHits : Targets {
+  /// A length of 0 is no hit.
+  [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t among) const {
+    Best const best = best_of(i, among);
+    return {best.hits, best.size};
+  }
+
   STEPPE_PORTABLE uint32_t operator()(int64_t i, Tables const& tables) const {
     uint32_t hits = 0;
     for_each_kind(*this, i, candidates(i, chars.chunk(i), tables),
@@ -237,7 +241,7 @@ struct ReplaceTarget : Targets {
   Texts replacements;
 
   [[nodiscard]] STEPPE_PORTABLE Run replacement(int64_t hit) const {
-    return replacements[replacements.is_column() ? best_of(hit >> 5, 1U << (hit & 31)).target : 0];
+    return replacements[replacements.is_column() ? best_at(hit).target : 0];
   }
 
   [[nodiscard]] STEPPE_PORTABLE Kind kind(int64_t i, uint32_t among) const {
@@ -267,8 +271,8 @@ DisjointTargets disjoint_targets(Job& job, std::vector<std::string> const& targe
   Targets compiled = compile(job, targets, same_as);
   Owned<Mask> const starts = job.starts();
   compiled.row_starts = starts;
-  Owned<Mask> const chosen =
-      without_overlaps(job.call, mark(job.call, size, TargetHits{compiled}), size, compiled);
+  TargetHits const hits{compiled};
+  Owned<Mask> const chosen = without_overlaps(job.call, mark(job.call, size, hits), size, hits);
   return {compiled, starts, ranked(job.call, chosen, size)};
 }
 
