@@ -1,4 +1,6 @@
 import os
+import random
+import zlib
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +20,13 @@ BACK_ENDS = [name for name in steppe.devices() if name == "cpu" or name.endswith
 @pytest.fixture(params=BACK_ENDS)
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def rng(request):
+    """Each test has its own inputs. Another STEPPE_TEST_SEED gives it others."""
+    name = request.node.name + os.environ.get("STEPPE_TEST_SEED", "")
+    return random.Random(zlib.crc32(name.encode()))
 
 
 @pytest.fixture(params=sorted(ARROW_FILES.glob("*.arrow_file")), ids=lambda path: path.stem)

@@ -1,12 +1,10 @@
 """The functions that work row by row, against Python's own."""
 
 import functools
-import os
 import random
 import sys
 import textwrap
 import unicodedata
-import zlib
 
 import pyarrow as pa
 import pytest
@@ -31,13 +29,6 @@ from texts import LAYOUTS, lay_out, random_rows
 # Builds with the emulator shrink their tiles, so that a few kilobytes cross every seam.
 HAS_SMALL_TILES = any(name.startswith("emulated") for name in steppe.devices())
 full_size = pytest.mark.skipif(HAS_SMALL_TILES, reason="too slow with small tiles")
-
-
-@pytest.fixture
-def rng(request):
-    """Each test has its own inputs. Another STEPPE_TEST_SEED gives it others."""
-    name = request.node.name + os.environ.get("STEPPE_TEST_SEED", "")
-    return random.Random(zlib.crc32(name.encode()))
 
 
 def each_of(calls):
