@@ -27,10 +27,6 @@ Column rows_of(std::string_view text, std::vector<int32_t> offsets) {
                  .values = Context::default_for({}).adopt(text.data(), std::ssize(text), nullptr)});
 }
 
-Column cut(std::string_view text, int mean, int outliers = 0) {
-  return rows_of(text, inputs::row_offsets(text, mean, outliers));
-}
-
 /// The whole characters among the first `sweep_bytes` of a longer text.
 std::string_view head(std::string_view text) {
   int64_t size = sweep_bytes;
@@ -124,6 +120,10 @@ int64_t traffic(TextFunction const& function, Inputs const& in, Table const& res
 }
 
 }  // namespace
+
+Column cut(std::string_view text, int mean, int outliers) {
+  return rows_of(text, inputs::row_offsets(text, mean, outliers));
+}
 
 std::vector<Shape> const& scoreboard_shapes() {
   auto const shape = [](char const* name, int mean, int outliers = 0) {

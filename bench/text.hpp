@@ -17,6 +17,9 @@ struct Shape {
   std::function<Column()> make;
 };
 
+/// `text`, which must outlive the column, in rows of `mean` bytes. `outliers` of them have 1 MiB.
+Column cut(std::string_view text, int mean, int outliers = 0);
+
 /// The five cuts of 256 MiB of prose that libcudf was timed on.
 std::vector<Shape> const& scoreboard_shapes();
 
