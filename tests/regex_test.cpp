@@ -106,6 +106,25 @@ TEST_P(RegexSearch, StatesThatNeverResynchronise) {
   expect_on_every_engine("'([^']*)'", {drawn_text(random, {"'", "é", "abc", "defgh "}, size / 3)});
 }
 
+TEST_P(RegexSearch, StatesThatLastForALineNeedNoMaps) {
+  Regex const link = "<(.*?)>";
+  auto const launches = [&](std::string const& line) {
+    MaybeTexts const rows{repeated(line + "\n", 4)};
+    EXPECT_TRUE(agrees_with_backtracking(context, rows, link));
+    Column const text = strings_of(context, rows);
+    Context const fresh(device);
+    strings::count_re(text, link, fresh);
+    return fresh.counters().launches;
+  };
+  // Each pass may take two rounds of two launches.
+  EXPECT_LE(launches("a<" + repeated("é", tuned(1500, 100)) + ">"), launches("a<b>") + 8);
+}
+
+TEST_P(RegexSearch, StatesThatNeverMerge) {
+  std::string const row = drawn_text(random, {"a", "é"}, stretch / 2);
+  EXPECT_TRUE(agrees_with_backtracking(context, {"a", row, row}, "(.{2}).{1,11}"));
+}
+
 TEST_P(RegexSearch, TheEndOfARowDecidesItsStart) {
   std::string const run = repeated("b", stretch / 3);
   expect_on_every_engine("(.*)a|b", {run, run + "a", "b"});

@@ -34,6 +34,15 @@ STEPPE_PORTABLE uint32_t look_up_byte(uint8_t const* table, uint32_t word, int k
 #endif
 }
 
+/// Stores a word of global memory that others may `peek`.
+STEPPE_PORTABLE void poke(uint64_t* word, uint64_t value) {
+#ifdef __CUDA_ARCH__
+  *word = value;
+#else
+  std::atomic_ref(*word).store(value, std::memory_order_relaxed);
+#endif
+}
+
 /// Words that are named by a byte offset, to which `bias()` words have been added. In a GPU's
 /// scratch that sum is the address itself, so a table whose entries include the bias needs no base.
 template <class Scope>
