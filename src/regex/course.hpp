@@ -50,9 +50,9 @@ struct Course {
 
   /// Takes `states` through `count` chunks from `first`, and from the same place in the segments
   /// that follow, which must be inner ones. `visit(way, i, chunk, entry, step)` sees each chunk.
-  template <int Ways, class Visit>
-  STEPPE_PORTABLE void run(typename Pass::Staged const& staged, int64_t first, int64_t count,
-                           uint32_t (&states)[Ways], Visit visit) const {
+  template <int Ways, class Text, class Visit>
+  STEPPE_PORTABLE void run(typename Pass::Staged const& staged, Text const& text, int64_t first,
+                           int64_t count, uint32_t (&states)[Ways], Visit visit) const {
     constexpr int direction = Pass::is_backward ? -1 : 1;
     int const end = static_cast<int>(lesser(count, chunk_count() - first));
     int64_t chunk = Pass::is_backward ? chunk_count() - 1 - first : first;
@@ -64,7 +64,7 @@ struct Course {
         chunks[w] = chunk + w * direction * segment_chunks;
         steps[w] = {states[w], 0, 0};
       }
-      if (chunk < pass.chunk_count()) pass.step(staged, chunks, steps);
+      if (chunk < pass.chunk_count()) pass.step(staged, text, chunks, steps);
       for (int w = 0; w < Ways; ++w) {
         visit(w, i, chunks[w], states[w], steps[w]);
         states[w] = steps[w].state;
@@ -74,9 +74,9 @@ struct Course {
 
   /// Runs the segments from `segment` on, after `warm_up` chunks of those before them, and leaves
   /// their trail and their seams.
-  template <int Ways>
-  STEPPE_PORTABLE void record(typename Pass::Staged const& staged, int64_t segment,
-                              uint32_t (&states)[Ways], int warm_up) const {
+  template <int Ways, class Text>
+  STEPPE_PORTABLE void record(typename Pass::Staged const& staged, Text const& text,
+                              int64_t segment, uint32_t (&states)[Ways], int warm_up) const {
     uint32_t entries[Ways]{};
     exec::Line groups[Ways][3]{};
     auto const note = [&](int way, int i, int64_t chunk, uint32_t entry, Step step) {
@@ -89,7 +89,7 @@ struct Course {
       store(groups[way][1], trail.high, chunk);
       if (!Pass::is_backward) store(groups[way][2], trail.low, chunk);
     };
-    run(staged, segment * segment_chunks - warm_up, segment_chunks + warm_up, states, note);
+    run(staged, text, segment * segment_chunks - warm_up, segment_chunks + warm_up, states, note);
     for (int w = 0; w < Ways; ++w) set_seam(segment + w, {entries[w], states[w]});
   }
 

@@ -58,8 +58,7 @@ struct Retreat {
   uint32_t state;
 
   STEPPE_PORTABLE void enter(Reader const& reader, Lookup<Scope> lookup, int64_t chunk,
-                             uint32_t entry) {
-    exec::Chunk const bytes = reader.chars.chunk(chunk);
+                             exec::Chunk const& bytes, uint32_t entry) {
     leads = unicode::leads_of(bytes);
     row_ends = reader.row_ends(chunk);
     state = entry + lookup.rows.bias();
@@ -195,15 +194,15 @@ struct Backward : DfaPass<IsSmall> {
     return reader.tables.dfa.row_words;
   }
 
-  template <int Ways>
-  STEPPE_PORTABLE void step(typename Base::Staged const& staged, int64_t const (&chunks)[Ways],
-                            Step (&steps)[Ways]) const {
+  template <int Ways, class Text>
+  STEPPE_PORTABLE void step(typename Base::Staged const& staged, Text const& text,
+                            int64_t const (&chunks)[Ways], Step (&steps)[Ways]) const {
     auto const lookup = this->lookup(staged);
     Retreat<typename Base::Scope> retreats[Ways];
     Flags flags[Ways];
     for (int w = 0; w < Ways; ++w) {
-      reader.chars.prefetch(chunks[w] - 2);
-      retreats[w].enter(reader, lookup, chunks[w], steps[w].state);
+      text.prefetch(chunks[w] - 2);
+      retreats[w].enter(reader, lookup, chunks[w], text.chunk(chunks[w]), steps[w].state);
     }
     STEPPE_UNROLL_EVERYWHERE
     for (int i = chunk_bytes - 1; i >= 0; --i) {
@@ -231,8 +230,8 @@ struct Forward : DfaPass<IsSmall> {
   [[nodiscard]] STEPPE_PORTABLE uint32_t state_count() const { return reader.tables.node_count; }
   [[nodiscard]] STEPPE_PORTABLE uint32_t state_stride() const { return 1; }
 
-  STEPPE_PORTABLE void step(typename Base::Staged const& staged, int64_t const (&chunks)[1],
-                            Step (&steps)[1]) const {
+  STEPPE_PORTABLE void step(typename Base::Staged const& staged, strings::Chars const& text,
+                            int64_t const (&chunks)[1], Step (&steps)[1]) const {
     int64_t const chunk = chunks[0];
     uint32_t const node = steps[0].state;
     // A hit stands up to four bytes before its match.
@@ -241,7 +240,7 @@ struct Forward : DfaPass<IsSmall> {
 
     auto const lookup = this->lookup(staged);
     Retreat<typename Base::Scope> retreat;
-    retreat.enter(reader, lookup, chunk, exec::load(backward_states + chunk));
+    retreat.enter(reader, lookup, chunk, text.chunk(chunk), exec::load(backward_states + chunk));
     retreat.cross_all(lookup);
     if constexpr (IsSmall) {
       steps[0] = retreat.walk_moves(reader, lookup, chunk, node, [](int, uint32_t, uint32_t) {});

@@ -92,7 +92,8 @@ struct FindGroups {
     Tables const& tables = reader.tables;
     auto const lookup = lookup_in(tables);
     Retreat<exec::InGlobal> retreat;
-    retreat.enter(reader, lookup, chunk, exec::load(backward_states + chunk));
+    retreat.enter(reader, lookup, chunk, reader.chars.chunk(chunk),
+                  exec::load(backward_states + chunk));
     retreat.cross_all(lookup);
     uint32_t const entry = exec::load(forward_nodes + chunk);
 

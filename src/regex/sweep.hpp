@@ -13,14 +13,13 @@
 //
 // A Pass supplies:
 //
-//     is_backward, chunk_count()
-//     state_count(), state_stride()    states are multiples of the stride
-//     Staged, staged_bytes()           scratch for its tables, and how much of that it uses
-//     stage(team, staged)              fills that
-//     step(staged, chunks, steps)      takes each step's state through its chunk, and sets its
-//     masks host_ways                        how many steps it wants at once from one thread, which
-//     would
-//                                      otherwise wait for each look-up
+//     is_backward, reader, chunk_count()
+//     state_count(), state_stride()       states are multiples of the stride
+//     Staged, staged_bytes()              scratch for its tables, and how much of that it uses
+//     stage(team, staged)                 fills that
+//     step(staged, text, chunks, steps)   takes each state through its chunk, and sets its masks
+//     host_ways                           how many steps it wants at once from one thread, which
+//                                         would otherwise wait for each look-up
 //
 // Cost: two launches and a wait for the guess, and for each round. The seams take 1/16 byte for
 // each byte of text at most, and the maps 1/4.
@@ -30,6 +29,7 @@
 
 #include "exec/launch.hpp"
 #include "regex/course.hpp"
+#include "regex/tile_text.hpp"
 #include "segments/assemble.hpp"
 #include "segments/compose.hpp"
 
@@ -40,7 +40,9 @@ template <class Pass>
 struct Guess {
   static constexpr exec::Shape shape{.resident_teams = 3};
   static constexpr int tile_segments = tuned(256, 8);
+  static constexpr int tile_chunks = tile_segments * group_chunks;
   struct Scratch {
+    TileText<Pass::is_backward ? tile_chunks + 1 : 0> text;
     typename Pass::Staged staged;
   };
 
@@ -48,26 +50,38 @@ struct Guess {
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
-    constexpr int ways = Team::lanes == 1 ? Pass::host_ways : 1;
+    Reader const& reader = course.pass.reader;
     int64_t const first = tile * tile_segments;
+    if constexpr (Team::lanes > 1 && Pass::is_backward) {
+      int64_t const lowest = course.chunk_count() - (tile + 1) * tile_chunks;
+      team.for_each(tile_chunks / 8, [&](int i) { reader.row_starts.prefetch(lowest + 8 * i); });
+      guess_all(team, scratch.text.stage(team, reader.chars, lowest), first, scratch.staged);
+    } else {
+      guess_all(team, reader.chars, first, scratch.staged);
+    }
+  }
+
+  template <class Team, class Text>
+  STEPPE_PORTABLE void guess_all(Team team, Text const& text, int64_t first,
+                                 typename Pass::Staged& staged) const {
+    constexpr int ways = Team::lanes == 1 ? Pass::host_ways : 1;
     int const count =
         static_cast<int>(lesser<int64_t>(tile_segments, course.segment_count - first));
-    course.pass.stage(team, scratch.staged);
+    course.pass.stage(team, staged);
     team.sync();
     team.for_each(divide_up(count, ways), [&](int group) {
       int64_t const segment = first + group * ways;
       if constexpr (ways > 1) {
-        if (segment > 0 && segment + ways < course.segment_count)
-          return guess<ways>(scratch, segment);
+        if (segment > 0 && segment + ways < course.segment_count) {
+          uint32_t states[ways]{};
+          return course.record(staged, text, segment, states, 1);
+        }
       }
-      for (int w = 0; w < lesser(+ways, count - group * ways); ++w) guess<1>(scratch, segment + w);
+      for (int w = 0; w < ways && group * ways + w < count; ++w) {
+        uint32_t state[1]{};
+        course.record(staged, text, segment + w, state, segment + w > 0 ? 1 : 0);
+      }
     });
-  }
-
-  template <int Ways>
-  STEPPE_PORTABLE void guess(Scratch const& scratch, int64_t segment) const {
-    uint32_t states[Ways]{};
-    course.record(scratch.staged, segment, states, segment > 0 ? 1 : 0);
   }
 };
 
@@ -115,7 +129,7 @@ struct Mend {
           state[0] = seam.exit;
         }
         if (segment == end) return;
-        course.record(staged, segment++, state, 0);
+        course.record(staged, course.pass.reader.chars, segment++, state, 0);
       }
     });
   }
@@ -152,7 +166,8 @@ struct Chart {
       int64_t const chunk = (first + item / states) * span_chunks + skipped;
       if (chunk < 0) return 0;
       uint32_t state[]{item % states * stride};
-      course.run(scratch.staged, chunk, chunks, state, [](int, int, int64_t, uint32_t, Step) {});
+      course.run(scratch.staged, course.pass.reader.chars, chunk, chunks, state,
+                 [](int, int, int64_t, uint32_t, Step) {});
       return static_cast<int>(state[0] / stride);
     };
 
@@ -212,7 +227,9 @@ template <class Pass>
 void run_pass(exec::Call const& call, Pass const& pass, Trail trail) {
   using Guess = detail::Guess<Pass>;
   bool const is_host = call.device().is_host();
-  int const segment_chunks = is_host ? tuned(32, 4) : tuned(8, 4);
+  int const segment_chunks = is_host             ? tuned(32, 4)
+                             : Pass::is_backward ? group_chunks
+                                                 : tuned(8, 4);
   int64_t const count = divide_up(pass.chunk_count(), segment_chunks);
   Buffer const seams = call.allocate(count * int64_t{sizeof(Seam)});
   Course<Pass> const course{pass, trail, segment_chunks, count, exec::writable<Seam>(seams)};
