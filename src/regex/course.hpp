@@ -9,16 +9,27 @@ namespace steppe::regex {
 /// A lane stores the words of this many chunks at once.
 constexpr int group_chunks = 4;
 
-/// Where a pass's words go, one for each chunk and padded to whole groups. Any may be null, and a
-/// backward pass has no `low`.
+/// Where a pass's words go, one for each chunk and padded to whole groups. Only `high` is always
+/// there.
 struct Trail {
   uint32_t* entry_states;
   uint32_t* high;
   uint32_t* low;
+
+  /// The words of `chunk`, or as Lines those of the group that starts there.
+  template <class Words>
+  STEPPE_PORTABLE void store(int64_t chunk, Words entry, Words high_bits, Words low_bits) const {
+    if (entry_states != nullptr) *reinterpret_cast<Words*>(entry_states + chunk) = entry;
+    *reinterpret_cast<Words*>(high + chunk) = high_bits;
+    if (low != nullptr) *reinterpret_cast<Words*>(low + chunk) = low_bits;
+  }
 };
 
 /// The states at the two ends of a segment, as it was last run.
 struct alignas(8) Seam {
+  /// The entry of a segment that must be run again, whatever comes before it.
+  static constexpr uint32_t unfinished = ~0U;
+
   uint32_t entry;
   uint32_t exit;
 };
@@ -85,9 +96,8 @@ struct Course {
       push(groups[way][1], step.high);
       push(groups[way][2], step.low);
       if ((chunk & 3) != (Pass::is_backward ? 0 : 3) || i < warm_up) return;
-      store(groups[way][0], trail.entry_states, chunk);
-      store(groups[way][1], trail.high, chunk);
-      if (!Pass::is_backward) store(groups[way][2], trail.low, chunk);
+      trail.store(chunk & ~3, groups[way][0], groups[way][1],
+                  Pass::is_backward ? exec::Line{} : groups[way][2]);
     };
     run(staged, text, segment * segment_chunks - warm_up, segment_chunks + warm_up, states, note);
     for (int w = 0; w < Ways; ++w) set_seam(segment + w, {entries[w], states[w]});
@@ -98,10 +108,6 @@ struct Course {
     uint32_t const* const w = group.words;
     group = Pass::is_backward ? exec::Line{{word, w[0], w[1], w[2]}}
                               : exec::Line{{w[1], w[2], w[3], word}};
-  }
-
-  STEPPE_PORTABLE static void store(exec::Line group, uint32_t* words, int64_t chunk) {
-    if (words != nullptr) reinterpret_cast<exec::Line*>(words)[chunk >> 2] = group;
   }
 };
 

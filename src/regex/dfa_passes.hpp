@@ -181,7 +181,6 @@ struct DfaPass {
 template <bool IsSmall>
 struct Backward : DfaPass<IsSmall> {
   static constexpr bool is_backward = true;
-  static constexpr int host_ways = 4;
   using Base = DfaPass<IsSmall>;
   using Base::reader;
 
@@ -220,7 +219,6 @@ struct Backward : DfaPass<IsSmall> {
 template <bool IsSmall>
 struct Forward : DfaPass<IsSmall> {
   static constexpr bool is_backward = false;
-  static constexpr int host_ways = 1;
   using Base = DfaPass<IsSmall>;
   using Base::reader;
 
@@ -230,13 +228,36 @@ struct Forward : DfaPass<IsSmall> {
   [[nodiscard]] STEPPE_PORTABLE uint32_t state_count() const { return reader.tables.node_count; }
   [[nodiscard]] STEPPE_PORTABLE uint32_t state_stride() const { return 1; }
 
+  /// A hit stands up to four bytes before its match.
+  STEPPE_PORTABLE static bool may_begin(uint32_t hits_before, uint32_t own_hits) {
+    return (hits_before >> 28 | own_hits) != 0;
+  }
+
+  /// A bit for each chunk of a group in which a match may begin.
+  [[nodiscard]] STEPPE_PORTABLE uint32_t beginnings(int64_t group) const {
+    exec::Line const own =
+        exec::load(reinterpret_cast<exec::Line const*>(hits) + greater<int64_t>(group, 0));
+    uint32_t before = exec::load(hits + greater<int64_t>(4 * group - 1, 0));
+    uint32_t bits = 0;
+    STEPPE_UNROLL
+    for (int k = 0; k < 4; before = own.words[k++])
+      bits |= uint32_t{may_begin(before, own.words[k])} << k;
+    return group < 0 ? 0 : bits;
+  }
+
+  STEPPE_PORTABLE void prefetch(int64_t chunk) const {
+    reader.chars.prefetch(chunk);
+    reader.row_starts.prefetch(chunk);
+    exec::prefetch(backward_states + chunk);
+  }
+
   STEPPE_PORTABLE void step(typename Base::Staged const& staged, strings::Chars const& text,
                             int64_t const (&chunks)[1], Step (&steps)[1]) const {
     int64_t const chunk = chunks[0];
     uint32_t const node = steps[0].state;
-    // A hit stands up to four bytes before its match.
-    uint32_t const earlier_hits = chunk > 0 ? exec::load(hits + chunk - 1) >> 28 : 0;
-    if ((node | exec::load(hits + chunk) | earlier_hits) == 0) return;
+    if (node == 0 &&
+        !may_begin(chunk > 0 ? exec::load(hits + chunk - 1) : 0, exec::load(hits + chunk)))
+      return;
 
     auto const lookup = this->lookup(staged);
     Retreat<typename Base::Scope> retreat;

@@ -1,7 +1,7 @@
 // Runs a finite automaton over a whole stream, in segments that do not wait for one another.
 //
-// Most automata forget. So a lane first *guesses* the state in which it enters its segment, from
-// the chunk before, and notes its entry and exit in a *seam*. If each entry is the exit before it,
+// Most automata forget. So a lane first *guesses* the state in which it enters its segment
+// (guess.hpp), and notes its entry and exit in a *seam*. If each entry is the exit before it,
 // all are right, by induction.
 //
 // Otherwise a lane *mends* a span of segments: from the exit before it, it runs those again that
@@ -18,8 +18,7 @@
 //     Staged, staged_bytes()              scratch for its tables, and how much of that it uses
 //     stage(team, staged)                 fills that
 //     step(staged, text, chunks, steps)   takes each state through its chunk, and sets its masks
-//     host_ways                           how many steps it wants at once from one thread, which
-//                                         would otherwise wait for each look-up
+//     beginnings(group), prefetch(chunk)  if it goes forward
 //
 // Cost: two launches and a wait for the guess, and for each round. The seams take 1/16 byte for
 // each byte of text at most, and the maps 1/4.
@@ -28,62 +27,12 @@
 #include <utility>
 
 #include "exec/launch.hpp"
-#include "regex/course.hpp"
-#include "regex/tile_text.hpp"
+#include "regex/guess.hpp"
 #include "segments/assemble.hpp"
 #include "segments/compose.hpp"
 
 namespace steppe::regex {
 namespace detail {
-
-template <class Pass>
-struct Guess {
-  static constexpr exec::Shape shape{.resident_teams = 3};
-  static constexpr int tile_segments = tuned(256, 8);
-  static constexpr int tile_chunks = tile_segments * group_chunks;
-  struct Scratch {
-    TileText<Pass::is_backward ? tile_chunks + 1 : 0> text;
-    typename Pass::Staged staged;
-  };
-
-  Course<Pass> course;
-
-  template <class Team>
-  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
-    Reader const& reader = course.pass.reader;
-    int64_t const first = tile * tile_segments;
-    if constexpr (Team::lanes > 1 && Pass::is_backward) {
-      int64_t const lowest = course.chunk_count() - (tile + 1) * tile_chunks;
-      team.for_each(tile_chunks / 8, [&](int i) { reader.row_starts.prefetch(lowest + 8 * i); });
-      guess_all(team, scratch.text.stage(team, reader.chars, lowest), first, scratch.staged);
-    } else {
-      guess_all(team, reader.chars, first, scratch.staged);
-    }
-  }
-
-  template <class Team, class Text>
-  STEPPE_PORTABLE void guess_all(Team team, Text const& text, int64_t first,
-                                 typename Pass::Staged& staged) const {
-    constexpr int ways = Team::lanes == 1 ? Pass::host_ways : 1;
-    int const count =
-        static_cast<int>(lesser<int64_t>(tile_segments, course.segment_count - first));
-    course.pass.stage(team, staged);
-    team.sync();
-    team.for_each(divide_up(count, ways), [&](int group) {
-      int64_t const segment = first + group * ways;
-      if constexpr (ways > 1) {
-        if (segment > 0 && segment + ways < course.segment_count) {
-          uint32_t states[ways]{};
-          return course.record(staged, text, segment, states, 1);
-        }
-      }
-      for (int w = 0; w < ways && group * ways + w < count; ++w) {
-        uint32_t state[1]{};
-        course.record(staged, text, segment + w, state, segment + w > 0 ? 1 : 0);
-      }
-    });
-  }
-};
 
 struct WrongSeams {
   struct Item {
@@ -93,7 +42,7 @@ struct WrongSeams {
   Seam const* seams;
 
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t i) const {
-    return {exec::load(seams + i).exit != exec::load(seams + i + 1).entry};
+    return {exec::load(&seams[i].entry) != (i > 0 ? exec::load(&seams[i - 1].exit) : 0)};
   }
 };
 
@@ -225,11 +174,9 @@ void mend_by_maps(exec::Call const& call, Course<Pass> const& course) {
 
 template <class Pass>
 void run_pass(exec::Call const& call, Pass const& pass, Trail trail) {
-  using Guess = detail::Guess<Pass>;
+  using Guess = std::conditional_t<Pass::is_backward, GuessBackward<Pass>, GuessForward<Pass>>;
   bool const is_host = call.device().is_host();
-  int const segment_chunks = is_host             ? tuned(32, 4)
-                             : Pass::is_backward ? group_chunks
-                                                 : tuned(8, 4);
+  int const segment_chunks = is_host ? tuned(32, 4) : group_chunks;
   int64_t const count = divide_up(pass.chunk_count(), segment_chunks);
   Buffer const seams = call.allocate(count * int64_t{sizeof(Seam)});
   Course<Pass> const course{pass, trail, segment_chunks, count, exec::writable<Seam>(seams)};
@@ -242,8 +189,7 @@ void run_pass(exec::Call const& call, Pass const& pass, Trail trail) {
   // fails.
   int patience = is_host ? 1 : 2;
   for (int64_t before = 2 * count;;) {
-    int64_t const wrong =
-        segments::measure(call, count - 1, detail::WrongSeams{course.seams}).total;
+    int64_t const wrong = segments::measure(call, count, detail::WrongSeams{course.seams}).total;
     if (wrong == 0) return;
     if (2 * wrong > before && --patience == 0) break;
     before = wrong;
