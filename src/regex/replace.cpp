@@ -142,24 +142,26 @@ struct Substitution {
 
 /// Replaces the empty matches at the ends of rows, whose groups are empty too.
 struct AddAtEnd {
+  /// A replaced row may be too long for a Run.
   struct Item {
     int64_t size;
-    Run row;
+    Span row;
   };
 
   regex::RowMatches matches;
-  Texts replaced;
+  std::byte const* replaced;
+  Rows rows;
   Run text;
 
   [[nodiscard]] STEPPE_PORTABLE Item item(int64_t row) const {
-    Run const run = replaced[row];
-    return {int64_t{run.size} + (matches.has_one_at_end(matches.rows[row]) ? text.size : 0), run};
+    Span const span = rows[row];
+    return {span.size() + (matches.has_one_at_end(matches.rows[row]) ? text.size : 0), span};
   }
 
   template <class Window>
   STEPPE_PORTABLE void put(Item item, int64_t position, Window const& window) const {
-    window.put(position, item.row);
-    if (item.size > item.row.size) window.put(position + item.row.size, text);
+    window.put(position, item.row.size(), replaced + item.row.begin);
+    if (item.size > item.row.size()) window.put(position + item.row.size(), text);
   }
 };
 
@@ -191,8 +193,8 @@ Column replace_matches(Job& job, regex::Program const& program, Template const& 
   }
   Column replaced = rewrite(job, edit, SameBytes{job.chars});
   if (!program.may_match_empty || filler.text.empty()) return replaced;
-  replaced = with_offsets(job.call, replaced);
-  return map_to_text(job, AddAtEnd{search.matches(), texts_of(replaced), edit.replacement});
+  return map_to_text(job, AddAtEnd{search.matches(), replaced.data().values.data(),
+                                   rows_of(replaced, 0), edit.replacement});
 }
 
 }  // namespace
