@@ -53,9 +53,9 @@ class Partition {
   [[nodiscard]] uint32_t class_count() const { return class_count_; }
   [[nodiscard]] uint32_t class_of(char32_t code) const { return classes_[interval_of(code)]; }
 
-  /// The class of all of [first, last], or 0 if that is more than one interval.
-  [[nodiscard]] uint32_t class_of(char32_t first, char32_t last) const {
-    return starts_[interval_of(first) + 1] > last ? class_of(first) : 0;
+  /// The code points from `code` to the end of its interval.
+  [[nodiscard]] char32_t run_from(char32_t code) const {
+    return starts_[interval_of(code) + 1] - code;
   }
 
   [[nodiscard]] Classes classes_of(CharSet const& set) {
@@ -92,21 +92,29 @@ uint32_t class_by_first_byte(Partition const& partition, char32_t byte) {
   int const length = byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
   char32_t const least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
   int const free_bits = 6 * (length - 1);
-  char32_t const first = (byte & 0x7f >> length) << free_bits;
-  return partition.class_of(std::clamp(first, least, last_code_point),
-                            std::min<char32_t>(first + (1 << free_bits) - 1, last_code_point));
+  char32_t const high_bits = (byte & 0x7f >> length) << free_bits;
+  char32_t const first = std::clamp(high_bits, least, last_code_point);
+  char32_t const last = std::min<char32_t>(high_bits + (1 << free_bits) - 1, last_code_point);
+  return first + partition.run_from(first) > last ? partition.class_of(first) : 0;
 }
 
 void add_leaves(Partition const& partition, Alphabet& alphabet) {
   constexpr char32_t leaf_size = 1 << leaf_bits;
   std::map<uint32_t, uint16_t> uniform_leaves;
-  for (char32_t first = 0; first <= last_code_point; first += leaf_size) {
-    uint32_t const uniform = partition.class_of(first, first + leaf_size - 1);
-    auto const fresh = static_cast<uint16_t>(alphabet.leaves.size() / leaf_size);
-    auto const leaf = uniform == 0 ? fresh : uniform_leaves.emplace(uniform, fresh).first->second;
-    alphabet.leaf_of_block.push_back(leaf);
-    for (char32_t code = first; leaf == fresh && code < first + leaf_size; ++code) {
-      alphabet.leaves.push_back(partition.class_of(code));
+  auto& leaf_of_block = alphabet.leaf_of_block;
+  auto& leaves = alphabet.leaves;
+  for (char32_t first = 0; first <= last_code_point; first = leaf_of_block.size() * leaf_size) {
+    char32_t const uniform_blocks = partition.run_from(first) / leaf_size;
+    auto const fresh = static_cast<uint16_t>(leaves.size() / leaf_size);
+    auto const leaf =
+        uniform_blocks == 0
+            ? fresh
+            : uniform_leaves.try_emplace(partition.class_of(first), fresh).first->second;
+    leaf_of_block.insert(leaf_of_block.end(), std::max<char32_t>(uniform_blocks, 1), leaf);
+    for (char32_t code = first; leaf == fresh && code < first + leaf_size;) {
+      char32_t const run = std::min<char32_t>(partition.run_from(code), first + leaf_size - code);
+      leaves.insert(leaves.end(), run, partition.class_of(code));
+      code += run;
     }
   }
 }
