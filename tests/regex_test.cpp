@@ -120,6 +120,35 @@ TEST_P(RegexSearch, StatesThatLastForALineNeedNoMaps) {
   EXPECT_LE(launches("a<" + repeated("é", tuned(1500, 100)) + ">"), launches("a<b>") + 8);
 }
 
+TEST_P(RegexSearch, MatchesRunThroughAnyNumberOfChunks) {
+  std::string row;
+  while (std::ssize(row) < 2 * stretch) {
+    row += repeated(" ", random.below(70)) + "<" + repeated("é", random.below(130));
+  }
+  EXPECT_TRUE(agrees_with_backtracking(context, {row}, "<(é*)"));
+}
+
+TEST_P(RegexSearch, TheFirstMatchSettlesALongRow) {
+  std::string const rest = repeated("xé", tuned(2000, 60));
+  MaybeTexts rows{null, "", rest, rest + "ab\n"};
+  for (int i = 0; i < 40; ++i) {
+    rows.emplace_back(drawn_text(random, {"a", "b", "é", " ", "\n", "😀"}, 12) + rest);
+  }
+  for (char const* const pattern :
+       {"(a+)(b?)", R"(\b(\w+?)é|(b))", "^(a|b)", "(?m)^(b)|a$", "(a) *$", "(😀)(.?)", "(b*)"}) {
+    EXPECT_TRUE(agrees_with_backtracking(context, rows, Regex(pattern, {.dollar_newline = true})))
+        << pattern;
+  }
+  if (!device.is_host()) return;
+  Column const text = strings_of(context, MaybeTexts(20, "a b" + repeated(rest, 20)));
+  Context const fresh(device);
+  strings::contains_re(text, "[ab]", fresh);
+  strings::matches_re(text, "[bc]", fresh);
+  strings::extract(text, "([ab])", fresh);
+  // The two passes would need several masks of an eighth each.
+  EXPECT_LT(fresh.counters().peak_bytes, text.data().values.size() / 8);
+}
+
 TEST_P(RegexSearch, StatesThatNeverMerge) {
   std::string const row = drawn_text(random, {"a", "é"}, stretch / 2);
   EXPECT_TRUE(agrees_with_backtracking(context, {"a", row, row}, "(.{2}).{1,11}"));
@@ -174,6 +203,37 @@ TEST_P(RegexSearch, SplitsIntoColumns) {
   Column const text = strings_of(context, {"a1b22c", null, ""});
   EXPECT_EQ(to_text(strings::split_re(text, R"(\d+)", {}, {}, context).rows()),
             R"([{"a", "b", "c"}, {null, null, null}, {"", null, null}])");
+}
+
+TEST_P(RegexSearch, TablesSearchADictionarysValuesOnce) {
+  int64_t const size = tuned(100'000, 1000);
+  Column const values = strings_of(context, {"a" + repeated("-", size) + "b", "un-us-ed"});
+  ColumnData data = column_of<int32_t>(context, std::vector<int32_t>(200)).data();
+  data.type =
+      Type(TypeId::dictionary, {.fields{{"values", TypeId::string}}, .index = TypeId::int32});
+  data.children = {values};
+  Column const text(data);
+  Context const fresh(device);
+  EXPECT_EQ(to_texts(strings::extract(text, "-(b)", fresh).rows()),
+            std::vector<std::string>(200, R"({"b"})"));
+  EXPECT_EQ(to_texts(strings::split_re(text, "-+", {}, {}, fresh).rows()),
+            std::vector<std::string>(200, R"({"a", "b"})"));
+  EXPECT_LT(fresh.counters().peak_bytes, 20 * size);
+}
+
+TEST_P(RegexSearch, LargeResultsMayHaveARowOfTwoGibibytes) {
+  constexpr int64_t places = 2049;
+  std::string const filler = "<" + std::string(1 << 20, '-') + ">";
+  Column const text = strings_of(context, {repeated("x", places - 1), ""});
+  Column const result = strings::replace_re(text, "y*", filler, {}, {}, context);
+  int64_t const first_row = places * std::ssize(filler) + places - 1;
+  ASSERT_EQ(result.data().values.size(), first_row + std::ssize(filler));
+
+  std::string const expected = ">x" + filler + filler;
+  ColumnData tail = strings_of(context, {expected}).data();
+  tail.values =
+      result.data().values.slice(first_row - std::ssize(filler) - 2, std::ssize(expected));
+  EXPECT_TRUE(to_texts(Column(tail))[0] == '"' + expected + '"');
 }
 
 TEST_P(RegexSearch, ScratchIsLessThanTheText) {

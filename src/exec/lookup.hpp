@@ -34,6 +34,18 @@ STEPPE_PORTABLE uint32_t look_up_byte(uint8_t const* table, uint32_t word, int k
 #endif
 }
 
+/// The place of the first of `count` bytes that is `wanted`, or `count`.
+STEPPE_PORTABLE int64_t find_byte(std::byte const* bytes, int64_t count, int wanted) {
+#ifdef __CUDA_ARCH__
+  int64_t place = 0;
+  while (place < count && static_cast<int>(bytes[place]) != wanted) ++place;
+  return place;
+#else
+  auto const* const found = static_cast<std::byte const*>(std::memchr(bytes, wanted, count));
+  return found != nullptr ? found - bytes : count;
+#endif
+}
+
 /// Stores a word of global memory that others may `peek`.
 STEPPE_PORTABLE void poke(uint64_t* word, uint64_t value) {
 #ifdef __CUDA_ARCH__

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "exec/launch.hpp"
+#include "regex/scouting.hpp"
 #include "regex/search.hpp"
 #include "strings/mark.hpp"
 #include "strings/results.hpp"
@@ -58,13 +59,23 @@ struct Gaps {
   }
 };
 
-struct MatchCount : ValidRows {
-  RowMatches matches;
+struct ValidCount {
+  Bitmap validity;
+  int32_t const* counts;
 
   STEPPE_PORTABLE int64_t operator()(int64_t row) const {
-    return is_null(row) ? 0 : matches.count(rows[row]);
+    return validity[row] ? exec::load(counts + row) : 0;
   }
 };
+
+/// As `Job::for_each_row`, for `work` that makes a table.
+Table table_for_each_row(Job& job, std::function<Table()> const& work) {
+  ColumnData rows = job.for_each_row([&] { return work().rows(); }).data();
+  // A null index has made each cell null too.
+  rows.validity = {};
+  rows.null_count = 0;
+  return Table(Column::unchecked(std::move(rows)));
+}
 
 }  // namespace
 
@@ -72,25 +83,34 @@ Table extract(Column const& input, Regex const& pattern, Context const& context)
   Job job("extract", input, context);
   auto const& names = pattern.group_names();
   job.expect(!names.empty(), "the pattern has no groups");
-  job.open(input);
-  Search const search(job, pattern.program(), Search::Wanted::groups, 1);
   std::vector<int> numbers(names.size());
   std::iota(numbers.begin(), numbers.end(), 1);
-  Owned<regex::Groups> const groups = search.groups(numbers);
-  return table_of(job, names, FirstGroups{search.matches(), groups});
+  return table_for_each_row(job, [&] {
+    regex::cut_behind_first_match(job, pattern.program());
+    Search const search(job, pattern.program(), Search::Wanted::groups, 1);
+    Owned<regex::Groups> const groups = search.groups(numbers);
+    return table_of(job, names, FirstGroups{search.matches(), groups});
+  });
 }
 
 Table split_re(Column const& input, Regex const& pattern, std::optional<int64_t> maxsplit,
                Options options, Context const& context) {
   Job job("split_re", input, context, options.widen);
   int32_t const limit = job.checked_limit("maxsplit", maxsplit);
-  job.open(input);
-  Search const search(job, pattern.program(), Search::Wanted::matches, limit);
-  RowMatches const& matches = search.matches();
-  Owned<Marks> const stops = mark(job.call, job.chars.end, Stops{matches});
-  int64_t const most =
-      segments::greatest(job.call, job.rows.count, MatchCount{ValidRows(job), matches});
-  return table_of(job, numbered_columns(job, most + 1), Gaps{matches, stops});
+  // A dictionary's unused values must not widen the table, so its rows are counted beforehand.
+  std::optional<Column> counts;
+  if (input.type().id() == TypeId::dictionary) counts = count_re(input, pattern, context);
+  return table_for_each_row(job, [&] {
+    Search const search(job, pattern.program(), Search::Wanted::matches, limit);
+    RowMatches const& matches = search.matches();
+    Owned<Marks> const stops = mark(job.call, job.chars.end, Stops{matches});
+    if (!counts) counts = regex::count_matches(job, matches);
+    int64_t const most = segments::greatest(
+        job.call, counts->row_count(),
+        ValidCount{Bitmap::validity_of(*counts), counts->data().values.data<int32_t>()});
+    return table_of(job, numbered_columns(job, lesser<int64_t>(most, limit) + 1),
+                    Gaps{matches, stops});
+  });
 }
 
 }  // namespace steppe::strings

@@ -240,8 +240,9 @@ struct Forward : DfaPass<IsSmall> {
     uint32_t before = exec::load(hits + greater<int64_t>(4 * group - 1, 0));
     uint32_t bits = 0;
     STEPPE_UNROLL
-    for (int k = 0; k < 4; before = own.words[k++])
+    for (int k = 0; k < 4; before = own.words[k++]) {
       bits |= uint32_t{may_begin(before, own.words[k])} << k;
+    }
     return group < 0 ? 0 : bits;
   }
 
@@ -256,8 +257,9 @@ struct Forward : DfaPass<IsSmall> {
     int64_t const chunk = chunks[0];
     uint32_t const node = steps[0].state;
     if (node == 0 &&
-        !may_begin(chunk > 0 ? exec::load(hits + chunk - 1) : 0, exec::load(hits + chunk)))
+        !may_begin(chunk > 0 ? exec::load(hits + chunk - 1) : 0, exec::load(hits + chunk))) {
       return;
+    }
 
     auto const lookup = this->lookup(staged);
     Retreat<typename Base::Scope> retreat;

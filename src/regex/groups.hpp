@@ -49,8 +49,10 @@ struct GroupWriter : Groups {
     for (; tags != 0; tags = exec::load(&tables.tags[tags].previous)) {
       uint32_t const slot = exec::load(&tables.tags[tags].slot);
       int32_t const place = exec::load(place_of_group + slot / 2);
-      if (place >= 0)
-        exec::atomic_max(bounds + 2 * (match * count + place) + slot % 2, first + byte + 1);
+      if (place < 0) continue;
+      uint64_t* const bound = bounds + 2 * (match * count + place) + slot % 2;
+      // Only the later chunks of a match can be many, and so worth the wait for a look.
+      exec::atomic_max(bound, first + byte + 1, begun != 0 ? 0 : exec::peek(bound));
     }
   }
 };

@@ -36,6 +36,7 @@ struct GuessBackward {
                             : guess<1>(scratch, reader.chars, segment);
       }
     } else {
+      // The pass starts at the end of the text, and a tile's guess needs the chunk above it.
       int64_t const lowest = course.chunk_count() - (tile + 1) * tile_chunks;
       team.for_each(tile_chunks / 8, [&](int i) { reader.row_starts.prefetch(lowest + 8 * i); });
       auto const text = scratch.text.stage(team, reader.chars, lowest);

@@ -128,6 +128,11 @@ Program::Program(std::string_view pattern, strings::RegexFlags flags) : flags(fl
     if (std::string text; spell(syntax, syntax.root, text) && !text.empty()) literal = text;
     may_match_empty = std::ranges::any_of(
         graph.edges, [](Edge edge) { return edge.action == Edge::match && edge.leaves_idle; });
+    using enum Question;
+    for (Question const question : {any_match, match_at_row_start, extent_of_first_match}) {
+      if (question == extent_of_first_match && group_names.empty()) continue;
+      scouts[static_cast<int>(question)] = make_scout(graph, alphabet, question);
+    }
   } catch (Refusal const& refusal) {
     throw ValueError(describe(refusal, pattern));
   }

@@ -2,10 +2,12 @@
 // memory, so that one copy takes them to a device.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "regex/scout.hpp"
 #include "regex/tables.hpp"
 #include "steppe/regex.hpp"
 
@@ -29,6 +31,8 @@ struct Program {
 
   std::vector<exec::Line> image;
   Tables tables{};
+  /// By Question.
+  std::array<std::optional<Scout>, 3> scouts;
 };
 
 }  // namespace steppe::regex

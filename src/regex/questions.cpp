@@ -1,11 +1,13 @@
 // The functions that give a boolean or a count for each row.
 #include "exec/launch.hpp"
+#include "regex/scouting.hpp"
 #include "regex/search.hpp"
 #include "strings/results.hpp"
 
 namespace steppe::strings {
 namespace {
 
+using regex::Question;
 using regex::Search;
 
 struct HasHit {
@@ -21,19 +23,15 @@ struct HasHit {
   }
 };
 
-struct CountMatches {
-  regex::RowMatches matches;
-
-  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return matches.count(matches.rows[row]); }
-};
-
-Column has_match(Job& job, regex::Program const& program, Search::Wanted wanted) {
-  bool const is_anywhere = wanted == Search::Wanted::any_match;
+Column has_match(Job& job, regex::Program const& program, Question question) {
+  bool const is_anywhere = question == Question::any_match;
   if (program.literal) {
     return (is_anywhere ? contains : starts_with)(job.input, *program.literal, job.call.context());
   }
   return job.for_each_row([&] {
-    Search const search(job, program, wanted);
+    if (auto const answers = regex::ask_scout(job, program, question)) return *answers;
+    Search const search(
+        job, program, is_anywhere ? Search::Wanted::any_match : Search::Wanted::match_at_row_start);
     Owned<Marks> const hits = is_anywhere ? ranked(job.call, search.hits(), job.chars.end)
                                           : Owned<Marks>{{search.hits()}, {}};
     regex::Tables const& tables = program.tables;
@@ -46,12 +44,12 @@ Column has_match(Job& job, regex::Program const& program, Search::Wanted wanted)
 
 Column contains_re(Column const& input, Regex const& pattern, Context const& context) {
   Job job("contains_re", input, context);
-  return has_match(job, pattern.program(), Search::Wanted::any_match);
+  return has_match(job, pattern.program(), Question::any_match);
 }
 
 Column matches_re(Column const& input, Regex const& pattern, Context const& context) {
   Job job("matches_re", input, context);
-  return has_match(job, pattern.program(), Search::Wanted::match_at_row_start);
+  return has_match(job, pattern.program(), Question::match_at_row_start);
 }
 
 Column contains_any(Column const& input, std::vector<std::string> const& literals,
@@ -65,14 +63,14 @@ Column contains_any(Column const& input, std::vector<std::string> const& literal
       job.call.fail<ValueError>("the literals are too many for one pattern (", refusal.what(), ")");
     }
   }();
-  return has_match(job, pattern.program(), Search::Wanted::any_match);
+  return has_match(job, pattern.program(), Question::any_match);
 }
 
 Column count_re(Column const& input, Regex const& pattern, Context const& context) {
   Job job("count_re", input, context);
   return job.for_each_row([&] {
     Search const search(job, pattern.program(), Search::Wanted::matches);
-    return map_to_integers(job, CountMatches{search.matches()});
+    return regex::count_matches(job, search.matches());
   });
 }
 

@@ -18,6 +18,16 @@ STEPPE_PORTABLE uint32_t code_point_of(uint32_t bytes) {
   return all_four >> 6 * (4 - clamped(size, 1, 4));
 }
 
+/// The class of the character that starts `bytes`, if its first byte does not decide.
+template <class EndsRow>
+STEPPE_PORTABLE uint32_t decide(Tables const& tables, uint32_t bytes, EndsRow ends_row) {
+  uint32_t const code = lesser<uint32_t>(code_point_of(bytes), unicode::last_code_point);
+  if (code == '\n' && tables.last_newline_class != 0 && ends_row())
+    return tables.last_newline_class;
+  uint32_t const leaf = exec::load(tables.leaf_of_block + (code >> leaf_bits));
+  return exec::load(tables.leaves + (leaf << leaf_bits | code % (1 << leaf_bits)));
+}
+
 struct Reader {
   strings::Chars chars;
   strings::Mask row_starts;
@@ -35,14 +45,8 @@ struct Reader {
     return position >= chars.begin && position < chars.end ? chars[position] : 0;
   }
 
-  /// The class of the character at `position`, which starts `bytes`, if its first does not decide.
   [[nodiscard]] STEPPE_PORTABLE uint32_t decide(int64_t position, uint32_t bytes) const {
-    uint32_t const code = lesser<uint32_t>(code_point_of(bytes), unicode::last_code_point);
-    if (code == '\n' && tables.last_newline_class != 0 && row_starts[position + 1]) {
-      return tables.last_newline_class;
-    }
-    uint32_t const leaf = exec::load(tables.leaf_of_block + (code >> leaf_bits));
-    return exec::load(tables.leaves + (leaf << leaf_bits | code % (1 << leaf_bits)));
+    return regex::decide(tables, bytes, [&] { return row_starts[position + 1]; });
   }
 
   [[nodiscard]] STEPPE_PORTABLE uint32_t class_at(int64_t position) const {

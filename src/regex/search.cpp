@@ -8,6 +8,7 @@
 #include "strings/edits.hpp"
 #include "strings/hits.hpp"
 #include "strings/mark.hpp"
+#include "strings/results.hpp"
 
 namespace steppe::regex {
 namespace {
@@ -42,6 +43,12 @@ struct Removed {
   STEPPE_PORTABLE uint32_t operator()(int64_t chunk) const {
     return ~edit.step(chunk).kept & edit.chars.own(chunk);
   }
+};
+
+struct CountMatches {
+  RowMatches matches;
+
+  STEPPE_PORTABLE int64_t operator()(int64_t row) const { return matches.count(matches.rows[row]); }
 };
 
 struct PostTotals {
@@ -128,6 +135,10 @@ void run_dfa(exec::Call const& call, Reader const& reader, Trail trail, Members.
 }
 
 }  // namespace
+
+Column count_matches(strings::Job& job, RowMatches const& matches) {
+  return strings::map_to_integers(job, CountMatches{matches});
+}
 
 Search::Search(strings::Job& job, Program const& program, Wanted wanted, int32_t limit)
     : job_(job), program_(program), reader_{job.chars, {}, program.tables} {

@@ -39,6 +39,9 @@ struct RowMatches : Matches {
   }
 };
 
+/// The job's result of `count` for each row.
+Column count_matches(strings::Job& job, RowMatches const& matches);
+
 class Search {
  public:
   enum class Wanted : uint8_t { any_match, match_at_row_start, matches, groups };

@@ -35,7 +35,7 @@ class TileText {
     if (first > 0 && (first + Count + 1) * exec::chunk_bytes <= chars.end) {
       auto const* const from = reinterpret_cast<exec::Line const*>(chars.bytes) + 2 * first;
       team.template for_each<divide_up(line_count, Team::lanes)>(
-          line_count, [&](int i) { return exec::load(from + i); },
+          line_count, [&](int i) { return exec::load_once(from + i); },
           [&](int i, exec::Line line) { lines_[place_of(i)] = line; });
     } else {
       team.for_each(line_count / 2, [&](int i) {

@@ -1,6 +1,7 @@
 // A libFuzzer target for the pattern compiler: docs/regex.md says how to run it. The first byte
 // holds the flags and the rest is the pattern, which must be refused with a ValueError or give
 // tables that a kernel can follow blindly.
+#include <algorithm>
 #include <cstdlib>
 
 #include "regex/program.hpp"
@@ -44,6 +45,17 @@ void check_dfa(Tables const& tables) {
   }
 }
 
+void check_scout(Scout const& scout, uint32_t class_count) {
+  auto const is_state = [&](uint32_t state) {
+    return state % class_count == 0 && state + class_count <= scout.rows.size();
+  };
+  require(is_state(scout.start) && is_state(scout.idle) &&
+          std::ranges::all_of(scout.rows, is_state));
+  for (std::size_t state = 0; state < scout.rows.size(); state += class_count) {
+    require(scout.rows[state + row_end_class] <= scout.yes);
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(char const* bytes, std::size_t size) {
@@ -53,6 +65,9 @@ extern "C" int LLVMFuzzerTestOneInput(char const* bytes, std::size_t size) {
     Program const program({bytes + 1, size - 1}, {flag(0), flag(1), flag(2), flag(3), flag(4)});
     check_graph(program);
     check_dfa(program.tables);
+    for (auto const& scout : program.scouts) {
+      if (scout) check_scout(*scout, program.tables.class_count);
+    }
   } catch (steppe::ValueError const& refusal) {
     require(std::string_view(refusal.what()).find(" at position ") != std::string_view::npos);
   }
