@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/atomics.hpp"
+#include "exec/chunk.hpp"
 
 /// As STEPPE_UNROLL, for a loop of up to 32 steps that the CPU too should have written out.
 #ifdef __CUDA_ARCH__
@@ -13,6 +14,13 @@
 #define STEPPE_UNROLL_EVERYWHERE _Pragma("GCC unroll 32")
 #else
 #define STEPPE_UNROLL_EVERYWHERE
+#endif
+
+/// As STEPPE_PORTABLE, for a step that must keep its values in registers on the CPU too.
+#if defined(NDEBUG) && !defined(__CUDA_ARCH__)
+#define STEPPE_FLATTENED __attribute__((flatten)) STEPPE_PORTABLE
+#else
+#define STEPPE_FLATTENED STEPPE_PORTABLE
 #endif
 
 namespace steppe::exec {
@@ -31,6 +39,29 @@ STEPPE_PORTABLE uint32_t look_up_byte(uint8_t const* table, uint32_t word, int k
   // Left to itself, GCC gathers such bytes into vectors, through memory and at twice the cost.
   asm("" : "+r"(found));
   return found;
+#endif
+}
+
+/// Bit i of `high` is the top bit of `words[i]`, and that of `low` the next.
+STEPPE_PORTABLE WordPair top_two_bits(uint32_t const (&words)[32]) {
+#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
+  auto const* const fours = reinterpret_cast<__m128i const*>(words);
+  auto const tops = [&](int i) { return _mm_srai_epi32(_mm_loadu_si128(fours + i), 24); };
+  WordPair bits{};
+  for (int i = 0; i < 8; i += 4) {
+    __m128i const bytes = _mm_packs_epi16(_mm_packs_epi32(tops(i), tops(i + 1)),
+                                          _mm_packs_epi32(tops(i + 2), tops(i + 3)));
+    bits.high |= static_cast<uint32_t>(_mm_movemask_epi8(bytes)) << 4 * i;
+    bits.low |= static_cast<uint32_t>(_mm_movemask_epi8(_mm_slli_epi16(bytes, 1))) << 4 * i;
+  }
+  return bits;
+#else
+  constexpr uint32_t odd = 0xaaaaaaaa;
+  uint32_t pairs[2]{};
+  STEPPE_UNROLL
+  for (int i = 31; i >= 0; --i) pairs[i % 2] = funnel_shift(words[i], pairs[i % 2], 30);
+  return {.low = (pairs[1] << 1 & odd) | (pairs[0] & ~odd),
+          .high = (pairs[1] & odd) | (pairs[0] >> 1 & ~odd)};
 #endif
 }
 
@@ -66,7 +97,8 @@ struct BiasedWords {
     if constexpr (is_scratch<Scope>)
       return static_cast<uint32_t>(__cvta_generic_to_shared(words)) / 4;
 #endif
-    return 0;
+    // Tests on the host should also notice a bias that is lost.
+    return is_scratch<Scope> ? tuned(0, 1000) : 0;
   }
 
   [[nodiscard]] STEPPE_PORTABLE uint32_t at(uint32_t byte_offset) const {
@@ -74,8 +106,8 @@ struct BiasedWords {
     if constexpr (is_scratch<Scope>)
       return *static_cast<uint32_t const*>(__cvta_shared_to_generic(byte_offset));
 #endif
-    auto const* const word =
-        reinterpret_cast<uint32_t const*>(reinterpret_cast<std::byte const*>(words) + byte_offset);
+    auto const* const word = reinterpret_cast<uint32_t const*>(
+        reinterpret_cast<std::byte const*>(words) + (byte_offset - 4 * bias()));
     return is_scratch<Scope> ? *word : load(word);
   }
 };

@@ -140,9 +140,11 @@ class Builder {
     dfa.columns = is_plain ? class_count_ : row_blocks_;
     // Rows of odd length spread a column over all banks of a GPU's scratch.
     uint32_t const small_row_words = (class_count_ + 2 + graph_.node_count()) | 1;
-    dfa.is_small = state_count() * small_row_words <= Dfa::max_small_words;
+    dfa.is_small = state_count() * small_row_words <= Dfa::max_small_words &&
+                   graph_.tags.size() <= 1 << Dfa::tag_bits;
     dfa.row_words = dfa.is_small ? small_row_words : dfa.columns + 2;
     dfa.rows.resize(state_count() * dfa.row_words);
+    if (dfa.is_small) dfa.move_tags.resize(dfa.rows.size());
 
     // For each state, a bit for each idle node from which a match can start. Those nodes come
     // first, and always have an edge.
@@ -180,21 +182,24 @@ class Builder {
       }
       dfa.rows[row + dfa.columns] = first_choice_[state];
       dfa.rows[row + dfa.columns + 1] = choices_of(state).size();
-      if (dfa.is_small) tabulate_walk(state, &dfa.rows[row + dfa.columns + 2]);
+      if (dfa.is_small) tabulate_walk(state, row + dfa.columns + 2, dfa);
       if (dfa.rows.size() > max_words) return {};
     }
     dfa.choices = std::move(choices_);
     return dfa;
   }
 
-  void tabulate_walk(uint32_t state, uint32_t* of_node) const {
+  void tabulate_walk(uint32_t state, uint32_t first_move, DfaRows& dfa) const {
     std::vector<Edge> chosen(graph_.node_count());
     for (uint32_t const edge : choices_of(state))
       chosen[graph_.edges[edge].source] = graph_.edges[edge];
     for (uint32_t node = 0; node < graph_.node_count(); ++node) {
       Move const move = advance(node, [&](uint32_t from) { return chosen[from]; });
-      of_node[node] = move.node | (move.node >= graph_.idle_count ? Dfa::high_flag : 0) |
-                      (move.begins_match ? Dfa::low_flag : 0);
+      uint32_t const tags = move.tags_of_ended_match << Dfa::tag_bits | move.tags;
+      dfa.move_tags[first_move + node] = tags != 0 ? tags | Dfa::high_flag : 0;
+      dfa.rows[first_move + node] = move.node |
+                                    (move.node >= graph_.idle_count ? Dfa::high_flag : 0) |
+                                    (move.begins_match ? Dfa::low_flag : 0);
     }
   }
 

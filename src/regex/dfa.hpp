@@ -10,6 +10,7 @@ namespace steppe::regex {
 struct DfaRows : DfaShape {
   std::vector<uint32_t> rows;
   std::vector<uint32_t> choices;
+  std::vector<uint32_t> move_tags;
 };
 
 /// No states if it would be too large, as for `.{30}x`, which must remember where each x was.

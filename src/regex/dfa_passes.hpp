@@ -2,8 +2,12 @@
 //
 // The backward pass keeps its state only between chunks. The forward pass runs it again through
 // each chunk in which there is something to find, and then walks that chunk.
+//
+// Each look-up waits for the one before. A GPU has other warps to run meanwhile, and a CPU thread
+// takes several chunks in step: its *ways*.
 #pragma once
 
+#include "exec/launch.hpp"
 #include "exec/lookup.hpp"
 #include "regex/reader.hpp"
 
@@ -25,94 +29,64 @@ struct Lookup {
   }
 };
 
-STEPPE_PORTABLE Lookup<exec::InGlobal> lookup_in(Tables const& tables) {
-  return {tables.column_of_byte, {tables.dfa.rows}, tables.dfa.block_bits};
+template <class Team>
+constexpr int ways_of = Team::lanes == 1 ? 4 : 1;
+
+/// A word for each byte of a chunk: first its column, then the biased state before it, and last the
+/// biased node after it. States and nodes have their flags.
+using ByteWords = uint32_t[chunk_bytes];
+
+template <class Scope>
+STEPPE_PORTABLE void find_columns(Reader const& reader, Lookup<Scope> lookup, int64_t chunk,
+                                  exec::Chunk const& bytes, ByteWords& words) {
+  uint32_t all = 0;
+  STEPPE_UNROLL_EVERYWHERE
+  for (int i = 0; i < chunk_bytes; ++i) {
+    all |= words[i] = exec::look_up_byte<Scope>(lookup.column_of_byte, bytes[i / 4], i % 4);
+  }
+  if ((exec::opaque(static_cast<int>(all)) & undecided_column) == 0) return;
+  STEPPE_UNROLL
+  for (int word = 0; word < exec::Chunk::count; ++word) {
+    uint32_t* const four = words + 4 * word;
+    uint32_t const packed = four[0] + (four[1] << 8) + (four[2] << 16) + (four[3] << 24);
+    exec::for_each_one(packed & exec::in_each_byte(undecided_column), [&](int shift) {
+      uint32_t const column =
+          4 * reader.decide(chunk * chunk_bytes + 4 * word + shift / 8,
+                            exec::funnel_shift(bytes[word], bytes[word + 1], shift));
+      STEPPE_UNROLL
+      for (int k = 0; k < 4; ++k) four[k] = shift == 8 * k ? column : four[k];
+    });
+  }
 }
 
-/// The two flags of 32 words, which come in descending order of `bit`.
-class Flags {
- public:
-  STEPPE_PORTABLE void add(int bit, uint32_t word) {
-    pairs_[bit % 2] = exec::funnel_shift(word, pairs_[bit % 2], 30);
-  }
-
-  [[nodiscard]] STEPPE_PORTABLE uint32_t high() const {
-    return (pairs_[1] & odd) | (pairs_[0] >> 1 & ~odd);
-  }
-  [[nodiscard]] STEPPE_PORTABLE uint32_t low() const {
-    return (pairs_[1] << 1 & odd) | (pairs_[0] & ~odd);
-  }
-
- private:
-  static constexpr uint32_t odd = 0xaaaaaaaa;
-  uint32_t pairs_[2]{};
-};
-
-/// The DFA on its way from the end of a chunk to its start.
-template <class Scope>
+/// The DFA, taken from the end of some chunks to their starts.
+template <int Ways>
 struct Retreat {
-  /// For each byte its column, and once it is crossed the biased state before it, with flags.
-  uint32_t words[chunk_bytes];
-  uint32_t leads;
-  uint32_t row_ends;
-  uint32_t state;
+  ByteWords words[Ways];
+  uint32_t leads[Ways];
 
-  STEPPE_PORTABLE void enter(Reader const& reader, Lookup<Scope> lookup, int64_t chunk,
-                             exec::Chunk const& bytes, uint32_t entry) {
-    leads = unicode::leads_of(bytes);
-    row_ends = reader.row_ends(chunk);
-    state = entry + lookup.rows.bias();
-    uint32_t all = 0;
+  /// `entry(way)` is the state after that chunk.
+  template <class Scope, class Text, class Entry>
+  STEPPE_PORTABLE Retreat(Reader const& reader, Lookup<Scope> lookup, Text const& text,
+                          int64_t const (&chunks)[Ways], Entry entry) {
+    uint32_t states[Ways];
+    uint32_t row_ends[Ways];
     STEPPE_UNROLL_EVERYWHERE
-    for (int i = 0; i < chunk_bytes; ++i) {
-      all |= words[i] = exec::look_up_byte<Scope>(lookup.column_of_byte, bytes[i / 4], i % 4);
+    for (int w = 0; w < Ways; ++w) {
+      exec::Chunk const bytes = text.chunk(chunks[w]);
+      leads[w] = unicode::leads_of(bytes);
+      row_ends[w] = reader.row_ends(chunks[w]);
+      states[w] = entry(w) + lookup.rows.bias();
+      find_columns(reader, lookup, chunks[w], bytes, words[w]);
     }
-    if ((exec::opaque(static_cast<int>(all)) & undecided_column) == 0) return;
-    STEPPE_UNROLL
-    for (int word = 0; word < exec::Chunk::count; ++word) {
-      uint32_t* const four = words + 4 * word;
-      uint32_t const packed = four[0] + (four[1] << 8) + (four[2] << 16) + (four[3] << 24);
-      exec::for_each_one(packed & exec::in_each_byte(undecided_column), [&](int shift) {
-        uint32_t const column =
-            4 * reader.decide(chunk * chunk_bytes + 4 * word + shift / 8,
-                              exec::funnel_shift(bytes[word], bytes[word + 1], shift));
-        STEPPE_UNROLL
-        for (int k = 0; k < 4; ++k) four[k] = shift == 8 * k ? column : four[k];
-      });
-    }
-  }
-
-  STEPPE_PORTABLE uint32_t cross(Lookup<Scope> lookup, int i) {
-    if ((row_ends >> i & 1) != 0) state = lookup.rows.bias();
-    return words[i] = state = lookup.before(state, words[i]);
-  }
-
-  STEPPE_PORTABLE void cross_all(Lookup<Scope> lookup) {
     STEPPE_UNROLL_EVERYWHERE
-    for (int i = chunk_bytes - 1; i >= 0; --i) cross(lookup, i);
-  }
-
-  /// Once all bytes are crossed, walks them by a small DFA's moves. `visit(i, before, after)` sees
-  /// the biased nodes around each, with flags.
-  template <class Visit>
-  STEPPE_PORTABLE Step walk_moves(Reader const& reader, Lookup<Scope> lookup, int64_t chunk,
-                                  uint32_t node, Visit visit) const {
-    uint32_t const bias = lookup.rows.bias();
-    uint32_t const moves = reader.tables.class_count + 2 - bias;
-    uint32_t const at_row_start = reader.tables.idle_at_row_start + bias;
-    uint32_t const row_starts = reader.row_starts.word(chunk);
-    node = (reader.entering(chunk, node) + bias) | (node != 0 ? Dfa::high_flag : 0);
-    Flags flags;
-    STEPPE_UNROLL_EVERYWHERE
-    for (int i = 0; i < chunk_bytes; ++i) {
-      uint32_t const before = (row_starts >> i & 1) != 0 ? at_row_start : node;
-      uint32_t const after = lookup.rows.at(4 * (words[i] + moves + before));
-      node = (leads >> i & 1) != 0 ? after : before;
-      visit(i, before, node);
-      flags.add(chunk_bytes - 1 - i, node);
+    for (int i = chunk_bytes - 1; i >= 0; --i) {
+      STEPPE_UNROLL_EVERYWHERE
+      for (int w = 0; w < Ways; ++w) {
+        if ((row_ends[w] >> i & 1) != 0) states[w] = lookup.rows.bias();
+        words[w][i] = states[w] = lookup.before(states[w], words[w][i]);
+      }
     }
-    return {reader.leaving(chunk, (node & Dfa::no_flags) - bias), exec::reverse_bits(flags.high()),
-            exec::reverse_bits(flags.low()) & leads};
   }
 };
 
@@ -135,6 +109,11 @@ struct Choices {
   }
 };
 
+struct IgnoreTags {
+  STEPPE_PORTABLE void operator()(int /*way*/, uint32_t /*tags*/, int /*byte*/,
+                                  uint32_t /*begun*/) const {}
+};
+
 /// What both passes share. A small DFA goes to scratch, and any other is left to the cache.
 template <bool IsSmall>
 struct DfaPass {
@@ -152,7 +131,13 @@ struct DfaPass {
     return IsSmall ? static_cast<int>(reader.tables.dfa.state_count * reader.tables.dfa.row_words)
                    : 0;
   }
-  [[nodiscard]] int staged_bytes() const { return 256 + 4 * round_up(staged_words(), 4); }
+
+  /// For a kernel over all the text, whose Scratch ends with a Staged.
+  [[nodiscard]] exec::Grid grid(int64_t tiles) const {
+    constexpr int64_t cost_of_byte = 8;
+    int const unused = static_cast<int>(sizeof(Staged::rows)) - 4 * round_up(staged_words(), 4);
+    return {tiles, chunk_count() * chunk_bytes * cost_of_byte, unused};
+  }
 
   template <class Team>
   STEPPE_PORTABLE void stage(Team team, Staged& staged) const {
@@ -168,10 +153,11 @@ struct DfaPass {
   }
 
   [[nodiscard]] STEPPE_PORTABLE Lookup<Scope> lookup(Staged const& staged) const {
+    Tables const& tables = reader.tables;
     if constexpr (IsSmall) {
       return {staged.column_of_byte, {staged.rows}};
     } else {
-      return lookup_in(reader.tables);
+      return {tables.column_of_byte, {tables.dfa.rows}, tables.dfa.block_bits};
     }
   }
 };
@@ -194,23 +180,17 @@ struct Backward : DfaPass<IsSmall> {
   }
 
   template <int Ways, class Text>
-  STEPPE_PORTABLE void step(typename Base::Staged const& staged, Text const& text,
-                            int64_t const (&chunks)[Ways], Step (&steps)[Ways]) const {
+  STEPPE_FLATTENED void step(typename Base::Staged const& staged, Text const& text,
+                             int64_t const (&chunks)[Ways], Step (&steps)[Ways]) const {
     auto const lookup = this->lookup(staged);
-    Retreat<typename Base::Scope> retreats[Ways];
-    Flags flags[Ways];
+    for (int w = 0; w < Ways; ++w) text.prefetch(chunks[w] - 2);
+    Retreat<Ways> const retreat(reader, lookup, text, chunks,
+                                [&](int w) { return steps[w].state; });
     for (int w = 0; w < Ways; ++w) {
-      text.prefetch(chunks[w] - 2);
-      retreats[w].enter(reader, lookup, chunks[w], text.chunk(chunks[w]), steps[w].state);
-    }
-    STEPPE_UNROLL_EVERYWHERE
-    for (int i = chunk_bytes - 1; i >= 0; --i) {
-      for (int w = 0; w < Ways; ++w) flags[w].add(i, retreats[w].cross(lookup, i));
-    }
-    for (int w = 0; w < Ways; ++w) {
-      uint32_t const at_row_start = flags[w].low() & reader.row_starts.word(chunks[w]);
-      steps[w] = {(retreats[w].state & Dfa::no_flags) - lookup.rows.bias(),
-                  (only_at_row_start ? 0 : flags[w].high()) | at_row_start, 0};
+      exec::WordPair const flags = exec::top_two_bits(retreat.words[w]);
+      uint32_t const at_row_start = flags.low & reader.row_starts.word(chunks[w]);
+      steps[w] = {(retreat.words[w][0] & Dfa::no_flags) - lookup.rows.bias(),
+                  (only_at_row_start ? 0 : flags.high) | at_row_start, 0};
     }
   }
 };
@@ -252,24 +232,93 @@ struct Forward : DfaPass<IsSmall> {
     exec::prefetch(backward_states + chunk);
   }
 
-  STEPPE_PORTABLE void step(typename Base::Staged const& staged, strings::Chars const& text,
-                            int64_t const (&chunks)[1], Step (&steps)[1]) const {
-    int64_t const chunk = chunks[0];
-    uint32_t const node = steps[0].state;
-    if (node == 0 &&
-        !may_begin(chunk > 0 ? exec::load(hits + chunk - 1) : 0, exec::load(hits + chunk))) {
-      return;
+  template <int Ways>
+  STEPPE_PORTABLE void step(typename Base::Staged const& staged, strings::Chars const& /*text*/,
+                            int64_t const (&chunks)[Ways], Step (&steps)[Ways]) const {
+    uint32_t busy_ways = 0;
+    for (int w = 0; w < Ways; ++w) {
+      uint32_t const* const own = hits + chunks[w];
+      bool const is_busy = steps[w].state != 0 ||
+                           may_begin(chunks[w] > 0 ? exec::load(own - 1) : 0, exec::load(own));
+      busy_ways |= uint32_t{is_busy} << w;
     }
+    if (busy_ways == 0) return;
+    walk(staged, chunks, steps, IgnoreTags{});
+    for (int w = 0; w < Ways; ++w) {
+      if ((busy_ways >> w & 1) == 0) steps[w] = {};
+    }
+  }
 
+  /// `tag(way, tags, i, begun)` is as for a Walker, but hears of tags in any order.
+  template <int Ways, class OnTags>
+  STEPPE_FLATTENED void walk(typename Base::Staged const& staged, int64_t const (&chunks)[Ways],
+                             Step (&steps)[Ways], OnTags tag) const {
     auto const lookup = this->lookup(staged);
-    Retreat<typename Base::Scope> retreat;
-    retreat.enter(reader, lookup, chunk, text.chunk(chunk), exec::load(backward_states + chunk));
-    retreat.cross_all(lookup);
+    Retreat<Ways> retreat(reader, lookup, reader.chars, chunks,
+                          [&](int w) { return exec::load(backward_states + chunks[w]); });
     if constexpr (IsSmall) {
-      steps[0] = retreat.walk_moves(reader, lookup, chunk, node, [](int, uint32_t, uint32_t) {});
+      walk_by_moves(lookup, retreat, chunks, steps, tag);
     } else {
-      steps[0] = Walker(reader, chunk, retreat.leads, node)
-                     .cross_all(~0U, Choices{reader.tables, retreat.words}, IgnoreTags{});
+      STEPPE_NO_UNROLL
+      for (int w = 0; w < Ways; ++w) {
+        steps[w] =
+            Walker(reader, chunks[w], retreat.leads[w], steps[w].state)
+                .cross_all(~0U, Choices{reader.tables, retreat.words[w]},
+                           [&](uint32_t tags, int i, uint32_t begun) { tag(w, tags, i, begun); });
+      }
+    }
+  }
+
+ private:
+  template <int Ways, class OnTags>
+  STEPPE_PORTABLE void walk_by_moves(Lookup<typename Base::Scope> lookup, Retreat<Ways>& retreat,
+                                     int64_t const (&chunks)[Ways], Step (&steps)[Ways],
+                                     OnTags tag) const {
+    constexpr bool wants_tags = !std::is_same_v<OnTags, IgnoreTags>;
+    Tables const& tables = reader.tables;
+    uint32_t const bias = lookup.rows.bias();
+    uint32_t const moves = tables.class_count + 2 - bias;
+    uint32_t const at_row_start = tables.idle_at_row_start + bias;
+    uint32_t nodes[Ways];
+    uint32_t row_starts[Ways];
+    ByteWords tags[Ways];
+    STEPPE_UNROLL_EVERYWHERE
+    for (int w = 0; w < Ways; ++w) {
+      uint32_t const entry = steps[w].state;
+      nodes[w] = (reader.entering(chunks[w], entry) + bias) | (entry != 0 ? Dfa::high_flag : 0);
+      row_starts[w] = reader.row_starts.word(chunks[w]);
+    }
+    STEPPE_UNROLL_EVERYWHERE
+    for (int i = 0; i < chunk_bytes; ++i) {
+      STEPPE_UNROLL_EVERYWHERE
+      for (int w = 0; w < Ways; ++w) {
+        uint32_t const before = (row_starts[w] >> i & 1) != 0 ? at_row_start : nodes[w];
+        uint32_t const move = 4 * (retreat.words[w][i] + moves + before);
+        uint32_t const after = lookup.rows.at(move);
+        if constexpr (wants_tags) {
+          tags[w][i] = exec::BiasedWords<exec::InGlobal>{tables.dfa.move_tags}.at(move - 4 * bias);
+        }
+        retreat.words[w][i] = nodes[w] = (retreat.leads[w] >> i & 1) != 0 ? after : before;
+      }
+    }
+    STEPPE_NO_UNROLL
+    for (int w = 0; w < Ways; ++w) {
+      auto const node_after = [&](int i) { return (retreat.words[w][i] & Dfa::no_flags) - bias; };
+      exec::WordPair const flags = exec::top_two_bits(retreat.words[w]);
+      uint32_t const begins = flags.low & retreat.leads[w];
+      steps[w] = {reader.leaving(chunks[w], node_after(chunk_bytes - 1)), flags.high, begins};
+      if constexpr (wants_tags) {
+        uint32_t const own = reader.chars.own(chunks[w]);
+        exec::for_each_one(exec::top_two_bits(tags[w]).high & retreat.leads[w] & own, [&](int i) {
+          uint32_t const both = tags[w][i] & Dfa::no_flags;
+          tag(w, both >> Dfa::tag_bits, i, begins & exec::low_bits(i));
+          tag(w, both % (1 << Dfa::tag_bits), i, begins & exec::low_bits(i + 1));
+        });
+        exec::for_each_one(flags.high & reader.row_ends(chunks[w]) & own, [&](int i) {
+          uint32_t const last = exec::load(tables.at_row_end + node_after(i));
+          if (last != no_match) tag(w, last, i + 1, begins & exec::low_bits(i + 1));
+        });
+      }
     }
   }
 };

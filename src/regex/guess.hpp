@@ -3,6 +3,7 @@
 
 #include "exec/launch.hpp"
 #include "regex/course.hpp"
+#include "regex/dfa_passes.hpp"
 #include "regex/tile_text.hpp"
 
 namespace steppe::regex {
@@ -13,8 +14,6 @@ struct GuessBackward {
   static constexpr exec::Shape shape{.resident_teams = 3};
   static constexpr int tile_segments = tuned(256, 8);
   static constexpr int tile_chunks = tile_segments * group_chunks;
-  /// One thread runs several segments at once, as it would otherwise wait for each look-up.
-  static constexpr int host_ways = 4;
   struct Scratch {
     TileText<tile_chunks + 1> text;
     typename Pass::Staged staged;
@@ -31,8 +30,8 @@ struct GuessBackward {
       course.pass.stage(team, scratch.staged);
       for (int64_t segment = first; segment < end;) {
         bool const is_inner =
-            segment > 0 && segment + host_ways < end + (end < course.segment_count);
-        segment += is_inner ? guess<host_ways>(scratch, reader.chars, segment)
+            segment > 0 && segment + ways_of<Team> < end + (end < course.segment_count);
+        segment += is_inner ? guess<ways_of<Team>>(scratch, reader.chars, segment)
                             : guess<1>(scratch, reader.chars, segment);
       }
     } else {
@@ -55,8 +54,8 @@ struct GuessBackward {
   }
 };
 
-/// The walk is idle in most chunks, and a warp pays for any that one of its lanes works on. So a
-/// team lists those in which a match can begin, and guesses that the walk enters them idle. Each
+/// The walk is idle in most chunks, and lanes or ways in step all pay for any that one works on. So
+/// a team lists those in which a match can begin, and guesses that the walk enters them idle. Each
 /// later round lists those that a match turns out to run into.
 template <class Pass>
 struct GuessForward {
@@ -82,28 +81,20 @@ struct GuessForward {
     auto const segments =
         static_cast<int>(lesser<int64_t>(tile_segments, course.segment_count - first));
     course.pass.stage(team, scratch.staged);
-    if constexpr (Team::lanes == 1) {
-      uint32_t node[1]{};
-      for (int i = 0; i < segments; ++i) {
-        course.record(scratch.staged, course.pass.reader.chars, first + i, node,
-                      i == 0 && first > 0);
-      }
-    } else {
-      int count = list_beginnings(team, first - 1, segments + 1, scratch);
-      STEPPE_NO_UNROLL
-      for (int round = 0; round < rounds && count > 0; ++round) {
-        count = walk_listed(team, first - 1, segments + 1, count, scratch);
-      }
-      auto const exit_of = [&](int group) { return scratch.exits[(group + 1) * group_chunks - 1]; };
-      team.sync();
-      team.for_each(segments,
-                    [&](int i) { course.set_seam(first + i, {exit_of(i), exit_of(i + 1)}); });
-      team.sync();
-      team.for_each(count, [&](int i) {
-        int const group = scratch.items[i] % chunks / group_chunks;
-        if (group > 0) course.set_seam(first + group - 1, {Seam::unfinished, exit_of(group)});
-      });
+    int count = list_beginnings(team, first - 1, segments + 1, scratch);
+    STEPPE_NO_UNROLL
+    for (int round = 0; round < rounds && count > 0; ++round) {
+      count = walk_listed(team, first - 1, segments + 1, count, scratch);
     }
+    auto const exit_of = [&](int group) { return scratch.exits[(group + 1) * group_chunks - 1]; };
+    team.sync();
+    team.for_each(segments,
+                  [&](int i) { course.set_seam(first + i, {exit_of(i), exit_of(i + 1)}); });
+    team.sync();
+    team.for_each(count, [&](int i) {
+      int const group = scratch.items[i] % chunks / group_chunks;
+      if (group > 0) course.set_seam(first + group - 1, {Seam::unfinished, exit_of(group)});
+    });
   }
 
   /// Also gives all chunks the trail of an idle walk.
@@ -125,21 +116,32 @@ struct GuessForward {
   template <class Team>
   STEPPE_PORTABLE int walk_listed(Team team, int64_t first_group, int groups, int count,
                                   Scratch& scratch) const {
+    constexpr int ways = ways_of<Team>;
     auto const chunk_of = [&](int i) {
       return first_group * group_chunks + scratch.items[i] % chunks;
     };
     team.sync();
-    team.for_each(count, [&](int i) {
-      if (i + Team::lanes < count) course.pass.prefetch(chunk_of(i + Team::lanes));
-      int const place = scratch.items[i] % chunks;
-      uint32_t node[]{scratch.items[i] / chunks};
-      course.run(scratch.staged, course.pass.reader.chars, chunk_of(i), 1, node,
-                 [&](int, int, int64_t chunk, uint32_t entry, Step step) {
-                   if (place >= group_chunks) course.trail.store(chunk, entry, step.high, step.low);
-                 });
-      bool const goes_on = node[0] != scratch.exits[place] && place + 1 < groups * group_chunks;
-      scratch.exits[place] = node[0];
-      scratch.items[i] = goes_on ? node[0] * chunks + place + 1 : no_item;
+    team.for_each(divide_up(count, ways), [&](int batch) {
+      int const first = batch * ways;
+      if (ways == 1 && first + Team::lanes < count)
+        course.pass.prefetch(chunk_of(first + Team::lanes));
+      int64_t listed[ways];
+      Step steps[ways];
+      for (int w = 0; w < ways; ++w) {
+        int const i = lesser(first + w, count - 1);
+        listed[w] = chunk_of(i);
+        steps[w] = {scratch.items[i] / chunks, 0, 0};
+      }
+      course.pass.step(scratch.staged, course.pass.reader.chars, listed, steps);
+      for (int w = 0; w < ways && first + w < count; ++w) {
+        uint32_t& item = scratch.items[first + w];
+        int const place = item % chunks;
+        auto const [exit, inside, begins] = steps[w];
+        if (place >= group_chunks) course.trail.store(listed[w], item / chunks, inside, begins);
+        bool const goes_on = exit != scratch.exits[place] && place + 1 < groups * group_chunks;
+        scratch.exits[place] = exit;
+        item = goes_on ? exit * chunks + place + 1 : no_item;
+      }
     });
     team.sync();
     return team.template scan<4>(

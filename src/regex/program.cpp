@@ -17,7 +17,7 @@ void for_each_table(Tables& tables, Visit visit) {
   [&](auto&... table) { (visit(table), ...); }(
       tables.column_of_byte, tables.leaf_of_block, tables.leaves, tables.idle_after, tables.edges,
       tables.first_edge, tables.tags, tables.at_row_end, tables.dfa.rows, tables.dfa.choices,
-      tables.accepting, tables.first_accepting);
+      tables.dfa.move_tags, tables.accepting, tables.first_accepting);
 }
 
 /// The same tables at another address.
@@ -82,13 +82,7 @@ void lay_out(Alphabet const& alphabet, Graph const& graph, Program& program) {
                 .node_count = graph.node_count(),
                 .idle_count = graph.idle_count,
                 .idle_at_row_start = graph.idle_after[row_end_class],
-                .has_tagged_loop = std::ranges::any_of(graph.edges,
-                                                       [](Edge edge) {
-                                                         return edge.source == edge.target &&
-                                                                edge.action == Edge::consume &&
-                                                                edge.tags != 0;
-                                                       }),
-                .dfa = {dfa, add(dfa.rows), add(dfa.choices)},
+                .dfa = {dfa, add(dfa.rows), add(dfa.choices), add(dfa.move_tags)},
                 .accepting = nullptr,
                 .first_accepting = nullptr};
   if (dfa.state_count == 0) {

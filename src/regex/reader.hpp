@@ -88,41 +88,41 @@ struct Step {
 class Walker {
  public:
   STEPPE_PORTABLE Walker(Reader const& reader, int64_t chunk, uint32_t leads, uint32_t entry)
-      : node(reader.entering(chunk, entry)),
+      : node_(reader.entering(chunk, entry)),
         reader_(reader),
         chunk_(chunk),
         leads_(leads),
         row_starts_(reader.row_starts.word(chunk)),
         row_ends_(reader.row_ends(chunk)) {}
 
-  template <class Choose, class OnTags>
-  STEPPE_PORTABLE void cross(int i, Choose choose, OnTags tag) {
-    Tables const& tables = reader_.tables;
-    uint32_t const bit = 1U << i;
-    if ((row_starts_ & bit) != 0) node = tables.idle_at_row_start;
-    Move move{node, false, 0, 0};
-    if ((leads_ & bit) != 0) move = advance(node, [&](uint32_t from) { return choose(i, from); });
-    tag(move.tags_of_ended_match, i, begins_);
-    if (move.begins_match) begins_ |= bit;
-    tag(move.tags, i, begins_);
-    node = move.node;
-    if (node < tables.idle_count) return;
-    inside_ |= bit;
-    if ((row_ends_ & bit) == 0) return;
-    if (uint32_t const tags = exec::load(tables.at_row_end + node); tags != no_match)
-      tag(tags, i + 1, begins_);
-  }
-
   /// Crosses these `bytes`. `high` marks those inside matches, and `low` their beginnings.
   template <class Choose, class OnTags>
   STEPPE_PORTABLE Step cross_all(uint32_t bytes, Choose choose, OnTags tag) {
     exec::for_each_one(bytes & reader_.chars.own(chunk_), [&](int i) { cross(i, choose, tag); });
-    return {reader_.leaving(chunk_, node), inside_, begins_};
+    return {reader_.leaving(chunk_, node_), inside_, begins_};
   }
 
-  uint32_t node;
-
  private:
+  template <class Choose, class OnTags>
+  STEPPE_PORTABLE void cross(int i, Choose choose, OnTags tag) {
+    Tables const& tables = reader_.tables;
+    uint32_t const bit = 1U << i;
+    if ((row_starts_ & bit) != 0) node_ = tables.idle_at_row_start;
+    Move move{node_, false, 0, 0};
+    if ((leads_ & bit) != 0) move = advance(node_, [&](uint32_t from) { return choose(i, from); });
+    tag(move.tags_of_ended_match, i, begins_);
+    if (move.begins_match) begins_ |= bit;
+    tag(move.tags, i, begins_);
+    node_ = move.node;
+    if (node_ < tables.idle_count) return;
+    inside_ |= bit;
+    if ((row_ends_ & bit) == 0) return;
+    if (uint32_t const tags = exec::load(tables.at_row_end + node_); tags != no_match) {
+      tag(tags, i + 1, begins_);
+    }
+  }
+
+  uint32_t node_;
   Reader const& reader_;
   int64_t chunk_;
   uint32_t leads_;
@@ -130,10 +130,6 @@ class Walker {
   uint32_t row_ends_;
   uint32_t inside_ = 0;
   uint32_t begins_ = 0;
-};
-
-struct IgnoreTags {
-  STEPPE_PORTABLE void operator()(uint32_t /*tags*/, int /*byte*/, uint32_t /*begun*/) const {}
 };
 
 }  // namespace steppe::regex

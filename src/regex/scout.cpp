@@ -31,8 +31,8 @@ class ScoutBuilder {
   }
 
   std::optional<Scout> build(Alphabet const& alphabet) && {
-    for (std::size_t done = 0; done < fronts_.size(); ++done) {
-      if (!add_row(*fronts_[done])) return {};
+    while (scout_.rows.size() < fronts_.size() * class_count_) {
+      if (!add_row(*fronts_[scout_.rows.size() / class_count_])) return {};
     }
     for (int byte = 0; byte < 256; ++byte) {
       uint32_t const column = alphabet.column_of_byte[byte];

@@ -44,9 +44,12 @@ struct FindHorizons {
     int64_t const stop = lesser(row.end, row.begin + reach);
     int64_t at = row.begin;
     uint32_t state = scout.start;
-    while (at < stop && state > scout.yes) {
+    // Attempts to skip grow rarer while they gain nothing.
+    for (int64_t steps = 0; at < stop && state > scout.yes;) {
+      int64_t const from = at;
       if (state == scout.idle) at = skip_idle(at, stop);
-      for (int64_t const end = lesser(at + burst, stop); at < end && state > scout.yes; ++at) {
+      steps = at > from ? burst : lesser<int64_t>(steps + burst, 32 * burst);
+      for (int64_t const end = lesser(at + steps, stop); at < end && state > scout.yes; ++at) {
         uint32_t column = tables.column_of_byte[chars[at]];
         if (column == undecided_column) {
           column = 4 * decide(tables, chars.word_at(at), [&] { return at + 1 == row.end; });
@@ -110,7 +113,8 @@ std::optional<Buffer> find_horizons(strings::Job const& job, Program const& prog
   int64_t const size = job.chars.size();
   int64_t const rows = job.rows.count;
   if (!scout || !job.call.device().is_host()) return {};
-  if (scout->searches && size < least_mean_row * rows) return {};
+  bool const is_quick = !scout->searches || scout->only_waker >= 0;
+  if (!is_quick && size < least_mean_row * rows) return {};
 
   // The other threads wait for one row only a part of the time that they would need for all.
   int64_t const other_threads = job.call.driver().processor_count() - 1;

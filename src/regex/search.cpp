@@ -64,20 +64,24 @@ struct PostTotals {
 
 /// Walks once more the chunks that have part of a match, which are listed first so that no lane
 /// idles.
+template <bool IsSmall>
 struct FindGroups {
   static constexpr exec::Shape shape{.lanes = tuned(128, 64), .resident_teams = 6};
   static constexpr int tile_chunks = tuned(4096, 8);
   struct Scratch {
     uint16_t chunks[tile_chunks];
+    typename Forward<IsSmall>::Staged staged;
   };
 
-  Reader reader;
-  uint32_t const* backward_states;
+  Forward<IsSmall> pass;
   uint32_t const* forward_nodes;
   GroupWriter groups;
 
   template <class Team>
   STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
+    constexpr int ways = ways_of<Team>;
+    Reader const& reader = pass.reader;
+    pass.stage(team, scratch.staged);
     // Later tiles go first, so that a group repeated through a long match seldom has to be written.
     int64_t const first =
         (reader.chunk_count() - 1) / tile_chunks * tile_chunks - tile * tile_chunks;
@@ -92,46 +96,26 @@ struct FindGroups {
           if (marks != 0) scratch.chunks[before] = static_cast<uint16_t>(i);
         });
     team.sync();
-    team.for_each(count, [&](int i) { walk(first + scratch.chunks[i]); });
-  }
-
-  STEPPE_PORTABLE void walk(int64_t chunk) const {
-    Tables const& tables = reader.tables;
-    auto const lookup = lookup_in(tables);
-    Retreat<exec::InGlobal> retreat;
-    retreat.enter(reader, lookup, chunk, reader.chars.chunk(chunk),
-                  exec::load(backward_states + chunk));
-    retreat.cross_all(lookup);
-    uint32_t const entry = exec::load(forward_nodes + chunk);
-
-    // A small DFA's moves show the few bytes that can have tags, and the nodes there.
-    uint32_t nodes[chunk_bytes];
-    uint32_t eventful = ~0U;
-    if (tables.dfa.is_small) {
-      eventful = 0;
-      Step const step = retreat.walk_moves(
-          reader, lookup, chunk, entry, [&](int i, uint32_t before, uint32_t after) {
-            nodes[i] = before;
-            eventful |= uint32_t{((after ^ before) & Dfa::no_flags) != 0 &&
-                                 ((after | before) & Dfa::high_flag) != 0}
-                        << i;
-          });
-      eventful |= step.low | (step.high & (tables.has_tagged_loop ? ~0U : retreat.row_ends));
-    }
-    Walker walker(reader, chunk, retreat.leads, entry);
-    exec::for_each_one(eventful & reader.chars.own(chunk), [&](int i) {
-      if (tables.dfa.is_small) walker.node = nodes[i] & Dfa::no_flags;
-      walker.cross(i, Choices{tables, retreat.words}, [&](uint32_t tags, int byte, uint32_t begun) {
-        groups.write(tables, chunk, tags, byte, begun);
+    team.for_each(divide_up(count, ways), [&](int batch) {
+      int64_t chunks[ways];
+      Step steps[ways];
+      for (int w = 0; w < ways; ++w) {
+        // To hear of a tag twice does no harm.
+        chunks[w] = first + scratch.chunks[lesser(batch * ways + w, count - 1)];
+        steps[w] = {exec::load(forward_nodes + chunks[w]), 0, 0};
+      }
+      pass.walk(scratch.staged, chunks, steps, [&](int w, uint32_t tags, int byte, uint32_t begun) {
+        groups.write(reader.tables, chunks[w], tags, byte, begun);
       });
     });
   }
 };
 
-template <template <bool> class Pass, class... Members>
-void run_dfa(exec::Call const& call, Reader const& reader, Trail trail, Members... members) {
-  if (reader.tables.dfa.is_small) return run_pass(call, Pass<true>{{reader}, members...}, trail);
-  run_pass(call, Pass<false>{{reader}, members...}, trail);
+/// `act(pass)` for the Pass that suits the DFA.
+template <template <bool> class Pass, class Act, class... Members>
+void with_pass(Act act, Reader const& reader, Members... members) {
+  if (reader.tables.dfa.is_small) return act(Pass<true>{{reader}, members...});
+  act(Pass<false>{{reader}, members...});
 }
 
 }  // namespace
@@ -192,16 +176,17 @@ void Search::go_backward(Wanted wanted) {
   hits_ = allocate_trail();
   if (sets_) return sets_->find_hits(only_at_row_start, writable<uint32_t>(hits_));
   if (wanted >= Wanted::matches) backward_states_ = allocate_trail();
-  run_dfa<Backward>(job_.call, reader_,
-                    {writable<uint32_t>(backward_states_), writable<uint32_t>(hits_), nullptr},
-                    only_at_row_start);
+  Trail const trail{writable<uint32_t>(backward_states_), writable<uint32_t>(hits_), nullptr};
+  with_pass<Backward>([&](auto const& pass) { run_pass(job_.call, pass, trail); }, reader_,
+                      only_at_row_start);
 }
 
 void Search::go_forward(Wanted wanted, uint32_t* inside, uint32_t* begins) {
   if (sets_) return sets_->walk(inside, begins);
   if (wanted == Wanted::groups) forward_nodes_ = allocate_trail();
-  run_dfa<Forward>(job_.call, reader_, {writable<uint32_t>(forward_nodes_), inside, begins},
-                   backward_states_.data<uint32_t>(), hits_.data<uint32_t>());
+  Trail const trail{writable<uint32_t>(forward_nodes_), inside, begins};
+  with_pass<Forward>([&](auto const& pass) { run_pass(job_.call, pass, trail); }, reader_,
+                     backward_states_.data<uint32_t>(), hits_.data<uint32_t>());
 }
 
 Search::Totals Search::totals() const {
@@ -227,10 +212,12 @@ strings::Owned<Groups> Search::groups(std::span<int const> groups) const {
   if (sets_) {
     sets_->find_groups(writer);
   } else {
-    exec::launch(call,
-                 {divide_up(reader_.chunk_count(), FindGroups::tile_chunks), 8 * job_.chars.size()},
-                 FindGroups{reader_, backward_states_.data<uint32_t>(),
-                            forward_nodes_.data<uint32_t>(), writer});
+    auto const find = [&]<bool IsSmall>(Forward<IsSmall> const& pass) {
+      using Kernel = FindGroups<IsSmall>;
+      exec::launch(call, pass.grid(divide_up(pass.chunk_count(), Kernel::tile_chunks)),
+                   Kernel{pass, forward_nodes_.data<uint32_t>(), writer});
+    };
+    with_pass<Forward>(find, reader_, backward_states_.data<uint32_t>(), nullptr);
   }
   return {found, bounds};
 }

@@ -15,8 +15,8 @@
 //
 //     is_backward, reader, chunk_count()
 //     state_count(), state_stride()       states are multiples of the stride
-//     Staged, staged_bytes()              scratch for its tables, and how much of that it uses
-//     stage(team, staged)                 fills that
+//     Staged, stage(team, staged)         scratch for its tables, and what fills it
+//     grid(tiles)
 //     step(staged, text, chunks, steps)   takes each state through its chunk, and sets its masks
 //     beginnings(group), prefetch(chunk)  if it goes forward
 //
@@ -139,17 +139,10 @@ struct Chart {
 };
 
 template <class Pass>
-exec::Grid grid_of(Course<Pass> const& course, int64_t tiles) {
-  constexpr int64_t cost_of_byte = 8;
-  return {tiles, course.chunk_count() * chunk_bytes * cost_of_byte,
-          static_cast<int>(sizeof(typename Pass::Staged)) - course.pass.staged_bytes()};
-}
-
-template <class Pass>
 void mend(exec::Call const& call, Course<Pass> const& course, int64_t span_segments,
           int32_t const* entries = nullptr) {
   int const tile_spans = call.device().is_host() ? 1 : Mend<Pass>::shape.lanes;
-  exec::launch(call, grid_of(course, divide_up(course.segment_count, span_segments * tile_spans)),
+  exec::launch(call, course.pass.grid(divide_up(course.segment_count, span_segments * tile_spans)),
                Mend<Pass>{course, span_segments, tile_spans, entries});
 }
 
@@ -163,7 +156,7 @@ void mend_by_maps(exec::Call const& call, Course<Pass> const& course) {
   int64_t const count = divide_up(course.segment_count, span_segments);
   Buffer const maps = call.allocate(count * states * int64_t{sizeof(uint32_t)});
   int const tile_spans = static_cast<int>(clamped<int64_t>(Chart<Pass>::batch / states, 1, 128));
-  exec::launch(call, grid_of(course, divide_up(count, tile_spans)),
+  exec::launch(call, course.pass.grid(divide_up(count, tile_spans)),
                Chart<Pass>{course, span_segments * course.segment_chunks, count, tile_spans,
                            exec::writable<int32_t>(maps)});
   Buffer const entries = segments::compose(call, maps.data<int32_t>(), count, states);
@@ -176,12 +169,11 @@ template <class Pass>
 void run_pass(exec::Call const& call, Pass const& pass, Trail trail) {
   using Guess = std::conditional_t<Pass::is_backward, GuessBackward<Pass>, GuessForward<Pass>>;
   bool const is_host = call.device().is_host();
-  int const segment_chunks = is_host ? tuned(32, 4) : group_chunks;
+  int const segment_chunks = is_host && Pass::is_backward ? tuned(32, 4) : group_chunks;
   int64_t const count = divide_up(pass.chunk_count(), segment_chunks);
   Buffer const seams = call.allocate(count * int64_t{sizeof(Seam)});
   Course<Pass> const course{pass, trail, segment_chunks, count, exec::writable<Seam>(seams)};
-  exec::launch(call, detail::grid_of(course, divide_up(count, Guess::tile_segments)),
-               Guess{course});
+  exec::launch(call, pass.grid(divide_up(count, Guess::tile_segments)), Guess{course});
 
   // A round takes as long as one lane needs for a span, and carries a state at least that far.
   int const span_chunks = is_host ? tuned(2048, 8) : tuned(128, 8);

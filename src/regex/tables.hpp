@@ -92,9 +92,13 @@ struct Dfa : DfaShape {
   static constexpr uint32_t no_flags = low_flag - 1;
   /// A small DFA fits in scratch.
   static constexpr uint32_t max_small_words = tuned(13 << 10, 400);
+  static constexpr int tag_bits = 15;
 
   uint32_t const* rows;
   uint32_t const* choices;
+  /// Beside each of a small DFA's moves: the tags of a match that it ends, above its own, and
+  /// `high_flag` if there are any.
+  uint32_t const* move_tags;
 };
 
 struct Tables {
@@ -117,8 +121,6 @@ struct Tables {
   /// The first nodes are idle: outside any match, after each kind of character that matters.
   uint32_t idle_count;
   uint32_t idle_at_row_start;
-  /// Whether an edge with tags leads back to its own node, as in `(a)+`.
-  bool has_tagged_loop;
 
   Dfa dfa;
   /// Without a DFA: the edges that accept each class, ascending.

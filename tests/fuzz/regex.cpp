@@ -39,6 +39,9 @@ void check_dfa(Tables const& tables) {
       uint32_t const before = *word & Dfa::no_flags;
       require(before % dfa.row_words == 0 && before / dfa.row_words < dfa.state_count);
     }
+    for (uint32_t node = 0; dfa.is_small && node < tables.node_count; ++node) {
+      require((row[dfa.columns + 2 + node] & Dfa::no_flags) < tables.node_count);
+    }
     for (uint32_t idle = 0; idle < tables.idle_count; ++idle) {
       require(tables.edges[dfa.choices[row[dfa.columns] + idle]].source == idle);
     }
