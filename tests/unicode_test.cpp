@@ -65,5 +65,14 @@ TEST(Unicode, FoldingIsToOneCodePoint) {
   EXPECT_FALSE(folded.contains(U'ß') || folded.contains(U'İ'));
 }
 
+TEST(Unicode, DecompositionsAreCanonicalAndFull) {
+  auto const all = canonical_decompositions();
+  EXPECT_EQ(all.size(), 2061U + 11172U);
+  EXPECT_EQ(all.at(U'\u1ec7'), U"e\u0323\u0302");
+  EXPECT_EQ(all.at(U'\u212b'), U"A\u030a");
+  EXPECT_EQ(all.at(U'\ud7a3'), U"\u1112\u1175\u11c2");
+  EXPECT_FALSE(all.contains(U'ﬁ'));
+}
+
 }  // namespace
 }  // namespace steppe::unicode

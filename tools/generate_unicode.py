@@ -25,6 +25,9 @@ CATEGORIES = (
     *("Zs", "Zl", "Zp", "Cc", "Cf", "Cs", "Co", "Cn"),
 )
 
+# These have joined or left the category Mn since version 8.0.
+NONSPACING_CHANGED_SINCE_8 = {0x1734, 0x1885, 0x1886, 0xA9BD, 0x111C9}
+
 Mappings = dict[int, list[int]]
 
 
@@ -76,6 +79,7 @@ def properties(ucd: Database) -> Iterator[str]:
     category = "extracted/DerivedGeneralCategory"
     number = "extracted/DerivedNumericType"
     core = "DerivedCoreProperties"
+    version_8 = {code for code, age in ucd.values("DerivedAge") if float(age) <= 8}
     sets = {
         "decimal": ucd.having(number, "Decimal"),
         "digit": ucd.having(number, "Decimal", "Digit"),
@@ -91,6 +95,8 @@ def properties(ucd: Database) -> Iterator[str]:
         "word": ucd.having(core, "Alphabetic")
         | ucd.having(category, "Mn", "Mc", "Me", "Nd", "Pc")
         | ucd.having("PropList", "Join_Control"),
+        "format_in_8": ucd.having(category, "Cf") & version_8,
+        "nonspacing_in_8": (ucd.having(category, "Mn") & version_8) ^ NONSPACING_CHANGED_SINCE_8,
     }
     for name, codes in sets.items():
         yield array("Range", name, map(hexadecimal, ranges(codes)))
@@ -139,6 +145,16 @@ def cases(ucd: Database) -> Iterator[str]:
         yield array("CaseMapping", f"{name}_expansions", expansions)
     folds = {int(r[0], 16): parse(r[2]) for r in ucd.records("CaseFolding") if r[1] in "CS"}
     yield array("Shift", "folded_shifts", shifts(folds))
+
+
+def decompositions(ucd: Database) -> Iterator[str]:
+    """One step of each canonical decomposition. Those for compatibility start with a <tag>."""
+    rows = (
+        hexadecimal(int(code, 16) for code in [r[0], *r[5].split(), "0"][:3])
+        for r in ucd.records("UnicodeData")
+        if r[5] and not r[5].startswith("<")
+    )
+    yield array("Decomposition", "decompositions", rows)
 
 
 def classification(
@@ -194,9 +210,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Writes the tables of src/unicode/generated.")
     parser.add_argument("folder", type=Path, help=f"the Unicode Character Database {VERSION}")
     ucd = Database(parser.parse_args().folder)
-    headers = {
-        make.__name__: header(make(ucd)) for make in (properties, cases, categories, scripts)
-    }
+    makers = properties, cases, decompositions, categories, scripts
+    headers = {make.__name__: header(make(ucd)) for make in makers}
     for name, text in headers.items():
         (OUTPUT / f"{name}.hpp").write_text(text, encoding="utf-8")
 

@@ -5,6 +5,7 @@
 
 #include "unicode/generated/cases.hpp"
 #include "unicode/generated/categories.hpp"
+#include "unicode/generated/decompositions.hpp"
 #include "unicode/generated/properties.hpp"
 #include "unicode/generated/scripts.hpp"
 
@@ -49,12 +50,18 @@ std::optional<std::vector<Range>> find(std::string_view wanted, std::span<Name c
   return ranges;
 }
 
+std::u32string decompose(char32_t code) {
+  auto const* const step = std::ranges::lower_bound(decompositions, code, {}, &Decomposition::from);
+  if (step == std::end(decompositions) || step->from != code) return {code};
+  return decompose(step->first) + (step->second == 0 ? U"" : decompose(step->second));
+}
+
 }  // namespace
 
 std::span<Range const> ranges_of(Property property) {
-  static constexpr std::span<Range const> all[] = {decimal,        digit,       numeric, alpha,
-                                                   space,          upper,       lower,   title,
-                                                   case_ignorable, white_space, word};
+  static constexpr std::span<Range const> all[] = {
+      decimal, digit,          numeric,     alpha, space,       upper,          lower,
+      title,   case_ignorable, white_space, word,  format_in_8, nonspacing_in_8};
   return all[static_cast<int>(property)];
 }
 
@@ -71,6 +78,20 @@ std::span<CaseMapping const> mappings_to(Case target) {
       expand(lower_shifts, lower_expansions), expand(upper_shifts, upper_expansions),
       expand(title_shifts, title_expansions), expand(folded_shifts)};
   return all[static_cast<int>(target)];
+}
+
+std::map<char32_t, std::u32string> canonical_decompositions() {
+  std::map<char32_t, std::u32string> all;
+  for (Decomposition const& step : decompositions) all[step.from] = decompose(step.from);
+  // The syllables are numbered by their first consonant, their vowel, and any last consonant.
+  char32_t syllable = 0xac00;
+  for (char32_t first = 0x1100; first <= 0x1112; ++first) {
+    for (char32_t vowel = 0x1161; vowel <= 0x1175; ++vowel) {
+      all[syllable++] = {first, vowel};
+      for (char32_t last = 0x11a8; last <= 0x11c2; ++last) all[syllable++] = {first, vowel, last};
+    }
+  }
+  return all;
 }
 
 }  // namespace steppe::unicode

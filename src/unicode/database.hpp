@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +33,9 @@ enum class Property : std::uint8_t {
   case_ignorable,
   white_space,  ///< White_Space, which is `space` without U+001C to U+001F
   word,         ///< Alphabetic, marks, Nd, Pc and Join_Control
+  // The categories Cf and Mn as Unicode 8.0 had them, which Hugging Face's BERT normaliser drops.
+  format_in_8,
+  nonspacing_in_8,
 };
 
 /// Ascending, and none touches the next.
@@ -58,5 +63,8 @@ struct CaseMapping {
 /// The full mappings that need no context and no locale, for each code point that changes,
 /// ascending. Capital sigma lowers to U+03C3.
 std::span<CaseMapping const> mappings_to(Case target);
+
+/// The full canonical decomposition of each code point that has one, Hangul's syllables included.
+std::map<char32_t, std::u32string> canonical_decompositions();
 
 }  // namespace steppe::unicode

@@ -15,6 +15,13 @@ struct Shift {
   int distance;
 };
 
+/// One step of a canonical decomposition. `second` may be 0.
+struct Decomposition {
+  char32_t from;
+  char32_t first;
+  char32_t second;
+};
+
 /// The code points from `first` up to the next run share a category, or a script.
 struct Run {
   char32_t first;
