@@ -99,7 +99,9 @@ nb::object export_dlpack(NamedColumn const& data, std::optional<std::int64_t> st
                          std::optional<IntegerPair> dl_device, std::optional<bool> copy) {
   Column const& column = data.rows();
   Device const device = dl_device ? device_of(*dl_device) : column.device();
-  if (copy == false && (device != column.device() || column.type().id() == TypeId::boolean)) {
+  Type const& type = column.type();
+  TypeId const cell = (type.id() == TypeId::fixed_size_list ? type.fields()[0].type : type).id();
+  if (copy == false && (device != column.device() || cell == TypeId::boolean)) {
     throw nb::buffer_error("to_dlpack: booleans, and data on another device, need a copy");
   }
   if (stream && *stream < -1) throw ValueError("to_dlpack: a stream is -1 or more");

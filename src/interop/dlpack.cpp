@@ -1,4 +1,4 @@
-// Columns to and from DLPack tensors of one dimension.
+// Columns to and from DLPack tensors of one dimension, and fixed-size lists to those of two.
 #include "steppe/abi/dlpack.hpp"
 
 #include <algorithm>
@@ -81,8 +81,18 @@ Column import_tensor(DLTensor const& tensor, std::shared_ptr<void const> owner, 
   return Column({.type = id, .device = device, .row_count = count, .values = std::move(values)});
 }
 
+bool is_matrix(Column const& column) { return column.type().id() == TypeId::fixed_size_list; }
+
+/// The column of a tensor's elements, row after row.
+Column cells_of(Column const& column) {
+  if (!is_matrix(column)) return column;
+  int64_t const width = column.type().parameters().size;
+  ColumnData const& data = column.data();
+  return data.children[0].slice(data.row_offset * width, data.row_count * width);
+}
+
 bool is_copied(Column const& column, TensorOptions const& options) {
-  return options.copy || column.type().id() == TypeId::boolean;
+  return options.copy || cells_of(column).type().id() == TypeId::boolean;
 }
 
 /// The values of `column` as a tensor lays them out.
@@ -101,8 +111,8 @@ Buffer tensor_values(exec::Call& call, Column const& column, TensorOptions const
 template <class Managed>
 struct TensorLoan {
   Managed managed{};
-  int64_t count = 0;
-  int64_t stride = 1;
+  std::array<int64_t, 2> shape{};
+  std::array<int64_t, 2> strides{1, 1};
   /// The consumer may enqueue work until it lets go, so it counts as a call in progress till then.
   Context consumer;
   std::optional<exec::Call> reading;
@@ -113,17 +123,21 @@ struct TensorLoan {
 template <class Managed>
 Managed* export_tensor(Column const& column, TensorOptions const& options, Context const& context) {
   exec::Call call("to_dlpack", context, column.device());
-  auto const element = std::ranges::find(elements, column.type().id(), &Element::id);
+  Column const cells = cells_of(column);
+  auto const element = std::ranges::find(elements, cells.type().id(), &Element::id);
   if (element == elements.end()) {
     call.fail<TypeError>("a tensor holds numbers or booleans, not ", column.type().to_string());
   }
-  if (int64_t const nulls = column.null_count(context); nulls != 0) {
-    call.fail<ValueError>("a tensor cannot hold nulls, and the column has ", nulls);
+  for (Column const& level : {column, cells}) {
+    if (int64_t const nulls = level.null_count(context); nulls != 0) {
+      call.fail<ValueError>("a tensor cannot hold nulls, and the column has ", nulls);
+    }
   }
 
   auto loan = std::make_unique<TensorLoan<Managed>>();
-  loan->count = column.row_count();
-  loan->values = tensor_values(call, column, options);
+  loan->shape[0] = column.row_count();
+  if (is_matrix(column)) loan->shape[1] = loan->strides[0] = column.type().parameters().size;
+  loan->values = tensor_values(call, cells, options);
   if (options.stream && *options.stream <= TensorOptions::legacy_stream) {
     loan->consumer = Context(column.device(), {.stream = options.stream});
     loan->reading.emplace("to_dlpack", loan->consumer, column.device()).read(loan->values);
@@ -135,13 +149,14 @@ Managed* export_tensor(Column const& column, TensorOptions const& options, Conte
   }
 
   auto const [device_type, device_id] = DeviceCode::of(column.device());
-  loan->managed.dl_tensor = {.data = loan->count == 0 ? nullptr : exec::writable(loan->values),
-                             .device = {device_type, device_id},
-                             .ndim = 1,
-                             .dtype = {element->code, element->bits, 1},
-                             .shape = &loan->count,
-                             .strides = &loan->stride,
-                             .byte_offset = 0};
+  loan->managed.dl_tensor = {
+      .data = cells.row_count() == 0 ? nullptr : exec::writable(loan->values),
+      .device = {device_type, device_id},
+      .ndim = is_matrix(column) ? 2 : 1,
+      .dtype = {element->code, element->bits, 1},
+      .shape = loan->shape.data(),
+      .strides = loan->strides.data(),
+      .byte_offset = 0};
   loan->managed.deleter = [](Managed* done) {
     delete static_cast<TensorLoan<Managed>*>(done->manager_ctx);
   };

@@ -115,6 +115,18 @@ def test_tensor_that_is_no_column_is_refused(tensor, error, message):
         steppe.to_host(tensor)
 
 
+@pytest.mark.parametrize("dtype", ["?", "i4", "f8"])
+def test_fixed_size_lists_are_a_matrix(device, dtype):
+    values = values_of(dtype, 60)
+    column = steppe.to_device(pa.FixedSizeListArray.from_arrays(values, 5), device)
+    for first in (0, 3, 12):
+        expected = values.reshape(12, 5)[first:]
+        np.testing.assert_array_equal(on_host(column[first:]), expected, strict=True)
+    for rows in ([[1], None], [[1], [None]]):
+        with pytest.raises(ValueError, match="nulls"):
+            steppe.to_device(pa.array(rows, pa.list_(pa.int8(), 1)), device).__dlpack__()
+
+
 def test_column_that_is_no_tensor_is_refused(device):
     with pytest.raises(ValueError, match="nulls"):
         steppe.to_device(pa.array([1, None]), device).__dlpack__()
