@@ -279,10 +279,11 @@ DisjointTargets disjoint_targets(Job& job, std::vector<std::string> const& targe
 struct Untaken {
   Targets targets;
   Marks hits;
+  uint32_t flip = 0;  ///< all ones for the bytes that are taken
 
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     auto const length = [&](int64_t hit) { return targets.length(hit); };
-    return targets.chars.own(i) & untaken(hits, i, targets.longest, length);
+    return targets.chars.own(i) & (untaken(hits, i, targets.longest, length) ^ flip);
   }
 };
 
@@ -317,6 +318,13 @@ Texts upload_texts(Job& job, std::vector<std::string> const& texts) {
 Owned<Marks> bytes_outside(Job& job, std::vector<std::string> const& targets) {
   auto const [compiled, starts, hits] = disjoint_targets(job, targets);
   return mark(job.call, job.chars.end, Untaken{compiled, hits});
+}
+
+Occurrences find_targets(Job& job, std::vector<std::string> const& targets) {
+  if (targets.empty()) return {};
+  auto const [compiled, starts, hits] = disjoint_targets(job, targets);
+  if (count_marks(job.call, hits, job.chars.end) == 0) return {};
+  return {mask_of(hits), mask_of(mark(job.call, job.chars.end, Untaken{compiled, hits, ~0U}))};
 }
 
 Column find_multiple(Column const& input, std::vector<std::string> const& targets, Options options,

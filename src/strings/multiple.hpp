@@ -18,4 +18,12 @@ Texts upload_texts(Job& job, std::vector<std::string> const& texts);
 /// The bytes that `replace_multiple` would leave alone.
 Owned<Marks> bytes_outside(Job& job, std::vector<std::string> const& targets);
 
+/// Where the same targets are. Both masks are unset if there is none.
+struct Occurrences {
+  Owned<Mask> firsts;
+  Owned<Mask> bytes;
+};
+
+Occurrences find_targets(Job& job, std::vector<std::string> const& targets);
+
 }  // namespace steppe::strings
