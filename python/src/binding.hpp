@@ -118,6 +118,7 @@ void bind_select(nb::module_& module);
 void bind_strings(nb::module_& module);
 void bind_tdigest(nb::module_& module);
 void bind_text(nb::module_& module);
+void bind_tokenizers(nb::module_& module);
 
 }  // namespace steppe::python
 

@@ -34,6 +34,7 @@ NB_MODULE(_core, module) {
   bind_strings(module);
   bind_regex(module);
   bind_text(module);
+  bind_tokenizers(module);
   bind_group_by(module);
   bind_tdigest(module);
 }

@@ -5,6 +5,7 @@ from steppe._aggregation import Aggregation, Function, Where
 from steppe._protocols import Data, MemoryResource
 
 __version__: str
+_tokenizers: Any
 
 # Whether another library's object is a table or a column is known only once it has been read, so
 # the functions that keep their input's kind return Any for it.

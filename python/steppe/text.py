@@ -7,5 +7,6 @@ layout and runs where that column is, lengths count code points, and a null row 
 """
 
 from steppe._core._text import *  # noqa: F403
+from steppe._models import *  # noqa: F403
 
 __all__ = [name for name in dir() if not name.startswith("_")]

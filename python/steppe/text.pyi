@@ -3,6 +3,7 @@ from typing import Literal, SupportsIndex, TypeAlias
 
 from steppe._core import Column, Context, Table
 from steppe._protocols import Data
+from steppe._tokenizers import *  # noqa: F403
 
 _Texts: TypeAlias = Iterable[str] | Data
 _Delimiters: TypeAlias = _Texts | None
