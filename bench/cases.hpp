@@ -30,6 +30,7 @@ void add_select_cases(std::vector<Case>& cases);
 void add_string_cases(std::vector<Case>& cases);
 void add_regex_cases(std::vector<Case>& cases);
 void add_token_cases(std::vector<Case>& cases);
+void add_tokenizer_cases(std::vector<Case>& cases);
 void add_group_by_cases(std::vector<Case>& cases);
 void add_tdigest_cases(std::vector<Case>& cases);
 
