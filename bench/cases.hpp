@@ -31,6 +31,7 @@ void add_string_cases(std::vector<Case>& cases);
 void add_regex_cases(std::vector<Case>& cases);
 void add_token_cases(std::vector<Case>& cases);
 void add_tokenizer_cases(std::vector<Case>& cases);
+void add_convert_cases(std::vector<Case>& cases);
 void add_group_by_cases(std::vector<Case>& cases);
 void add_tdigest_cases(std::vector<Case>& cases);
 

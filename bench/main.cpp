@@ -104,6 +104,7 @@ void run(Arguments const& arguments) {
   bench::add_regex_cases(cases);
   bench::add_token_cases(cases);
   bench::add_tokenizer_cases(cases);
+  bench::add_convert_cases(cases);
   bench::add_group_by_cases(cases);
   bench::add_tdigest_cases(cases);
   auto const name = [](bench::Case const& it) { return it.op + "," + it.shape; };
