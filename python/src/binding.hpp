@@ -111,6 +111,7 @@ Enum choose(Word word, std::string_view option, std::initializer_list<std::strin
 }
 
 void bind_context(nb::module_& module);
+void bind_convert(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_group_by(nb::module_& module);
 void bind_regex(nb::module_& module);

@@ -35,6 +35,7 @@ NB_MODULE(_core, module) {
   bind_regex(module);
   bind_text(module);
   bind_tokenizers(module);
+  bind_convert(module);
   bind_group_by(module);
   bind_tdigest(module);
 }

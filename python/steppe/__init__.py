@@ -7,7 +7,7 @@ pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs w
 >>> pyarrow.table(steppe.filter(table, [True, False, True]))
 """
 
-from steppe import strings, text
+from steppe import convert, strings, text
 from steppe._aggregation import Aggregation
 from steppe._core import (
     Aggregator,
@@ -46,6 +46,7 @@ __all__ = [
     "__version__",
     "approx_count_distinct",
     "concatenate",
+    "convert",
     "devices",
     "filter",
     "filter_indices",

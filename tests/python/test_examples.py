@@ -27,7 +27,9 @@ def output_of(script, *arguments):
     return subprocess.check_output([sys.executable, ROOT / script, *arguments], text=True)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "regex.md", "text.md", "tokenizers.md", "../README.md"])
+@pytest.mark.parametrize(
+    "page", [*PAGES, "regex.md", "convert.md", "text.md", "tokenizers.md", "../README.md"]
+)
 def test_python_examples_hold(page):
     exec("\n".join(examples(page, "python")), {})
 
