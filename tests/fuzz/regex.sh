@@ -7,7 +7,7 @@ set -e
 cd "$(dirname "$0")/../.."
 mkdir -p build/fuzz/corpus
 printf '#include "%s"\n' tests/fuzz/regex.cpp src/unicode/*.cpp \
-  $(printf 'regex/%s.cpp ' charset scanner syntax alphabet thompson graph dfa scout program) \
+  $(printf 'regex/%s.cpp ' alphabet charset dfa graph program scanner scout syntax thompson) \
   > build/fuzz/all.cpp
 "${CXX:-clang++}" -std=c++20 -O2 -g1 -DSTEPPE_SHRINK_TILES -fsanitize=fuzzer,address,undefined \
   -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth \
