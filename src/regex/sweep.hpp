@@ -16,7 +16,7 @@
 //     is_backward, reader, chunk_count()
 //     state_count(), state_stride()       states are multiples of the stride
 //     Staged, stage(team, staged)         scratch for its tables, and what fills it
-//     grid(tiles)
+//     grid(tiles)                         for a kernel whose scratch ends with that
 //     step(staged, text, chunks, steps)   takes each state through its chunk, and sets its masks
 //     beginnings(group), prefetch(chunk)  if it goes forward
 //
