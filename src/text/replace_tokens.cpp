@@ -90,6 +90,7 @@ struct Dictionary {
   int32_t slots_log2;
   int32_t longest;
   Texts targets;
+  uint32_t sizes = 0;  ///< a bit for each size of a target, modulo 32
 
   struct Found {
     uint32_t place;
@@ -118,9 +119,8 @@ struct Dictionary {
     }
   }
 
-  /// The first target that equals `token`, or -1.
-  STEPPE_PORTABLE int32_t operator[](Run token) const {
-    return token.size > longest ? -1 : find(token).slot.target;
+  [[nodiscard]] STEPPE_PORTABLE bool may_have(int32_t size) const {
+    return size <= longest && (sizes >> (size & 31) & 1) != 0;
   }
 };
 
@@ -141,6 +141,7 @@ Dictionary dictionary_of(Job& job, std::vector<std::string> const& targets) {
     if (slot.target < 0) slot.target = target;
     slots[place] = slot;
     made.longest = greater(made.longest, slot.size);
+    made.sizes |= 1U << (slot.size & 31);
   }
   made.slots = job.keep(job.call.upload<Dictionary::Slot>(slots)).data<Dictionary::Slot>();
   made.targets = made.longest > 8 ? upload_texts(job, targets) : Texts{};
@@ -152,11 +153,15 @@ struct TargetTokens : Tokens {
 
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const {
     ChunkTokens const mine = in_chunk(i);
-    return exec::ones_where(mine.firsts, [&](int bit) { return target(i, mine, bit) >= 0; });
+    // In a loop of its own, this spares a warp the searches that none of its lanes needs.
+    uint32_t const fitting =
+        exec::ones_where(mine.firsts, [&](int bit) { return dictionary.may_have(mine.size(bit)); });
+    return exec::ones_where(fitting, [&](int bit) { return target(i, mine, bit) >= 0; });
   }
 
+  /// The first target that equals the token, or -1.
   [[nodiscard]] STEPPE_PORTABLE int32_t target(int64_t i, ChunkTokens const& mine, int bit) const {
-    return dictionary[{chars.bytes + i * chunk_bytes + bit, mine.size(bit)}];
+    return dictionary.find({chars.bytes + i * chunk_bytes + bit, mine.size(bit)}).slot.target;
   }
 };
 

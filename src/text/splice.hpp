@@ -14,12 +14,17 @@ namespace steppe::text {
 
 /// A text for each hit, out of several.
 struct Choices {
-  Texts texts;
+  Texts texts;                         ///< with offsets of 32 bits
   std::byte const* numbers = nullptr;  ///< of `width` bytes, in the order of the hits
   int32_t width = 0;
 
   STEPPE_PORTABLE Run operator[](int64_t rank) const {
-    return texts[exec::load_bytes(numbers + rank * width, width)];
+    uint32_t const number = width == 1
+                                ? exec::load(reinterpret_cast<uint8_t const*>(numbers) + rank)
+                                : exec::load_bytes(numbers + rank * width, width);
+    int32_t const* const offsets = static_cast<int32_t const*>(texts.offsets) + number;
+    int32_t const start = exec::load(offsets);
+    return {texts.bytes + start, exec::load(offsets + 1) - start};
   }
 
   /// The size of the texts of `count` hits.
