@@ -1,5 +1,6 @@
 // edit_distance, and the pairs that one lane solves by itself.
 #include "exec/launch.hpp"
+#include "text/diagonal.hpp"
 #include "text/pairs.hpp"
 
 namespace steppe::text {
@@ -10,7 +11,8 @@ struct SolveInLane : Pairs {
   STEPPE_PORTABLE void run(int64_t pair) const {
     if (is_left_out(pair)) return;
     constexpr int columns = lane_columns(Team::lanes == 1);
-    constexpr int widest_band = columns - Sweep<Team>::most_words * word_rows - 32;
+    constexpr int widest_band =
+        columns - Sweep<Team>::most_words * word_rows - (Team::lanes == 1 ? 64 : 32);
     Problem mine = problem(pair);
     Band const band = mine.band;
     int const least = band.rows - band.columns;
@@ -32,18 +34,17 @@ struct SolveInLane : Pairs {
   template <class Team, int Ring>
   [[nodiscard]] STEPPE_PORTABLE int64_t solve(Problem const& mine) const {
     Band const band = mine.band;
+    CodeReader const longer = sides[mine.longer_side].reader(mine.longer);
+    CodeReader const shorter = sides[1 - mine.longer_side].reader(mine.shorter);
+    if constexpr (Team::lanes == 1) {
+      if (band.limit < word_rows && band.rows > word_rows)
+        return follow_diagonal(band, longer, shorter);
+    }
     RowSteps ring[Ring];
     int const words = (band.columns - 1) / 32 + 1;
     for (int i = 0; i < lesser(words, Ring); ++i) ring[i] = {};
-    Sweep<Team> sweep{band,
-                      band.top(),
-                      band.rows,
-                      0,
-                      band.columns,
-                      sides[mine.longer_side].reader(mine.longer),
-                      sides[1 - mine.longer_side].reader(mine.shorter),
-                      ring,
-                      Ring - 1};
+    Sweep<Team> sweep{band,   band.top(), band.rows, 0,       band.columns,
+                      longer, shorter,    ring,      Ring - 1};
     int retired = 0;
     int64_t saved = 0;
     while (true) {

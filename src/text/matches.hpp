@@ -37,7 +37,12 @@ struct RowBits {
 template <class Word, int Count>
 class MatchTable {
  public:
-  STEPPE_PORTABLE MatchTable() { memset(ascii_, 0, sizeof ascii_); }
+  STEPPE_PORTABLE MatchTable() { clear(); }
+
+  STEPPE_PORTABLE void clear() {
+    memset(ascii_, 0, sizeof ascii_);
+    has_wide_ = false;
+  }
 
   STEPPE_PORTABLE void add(uint32_t code, int word, Word bit) {
     if (code < 128) {
@@ -64,7 +69,7 @@ class MatchTable {
   alignas(32) RowBits<Word, Count> ascii_[128];
   RowBits<Word, Count> wide_[3][128];
   RowBits<Word, Count> found_;
-  bool has_wide_ = false;
+  bool has_wide_;
 };
 
 /// For a GPU's lane, which has registers but no room for a table: a word for each bit of the codes.

@@ -56,6 +56,16 @@ STEPPE_PORTABLE void advance(Steps<Word>& column, Word equal, Across<Word>& acro
   across.down = down >> last;
 }
 
+/// The same for steps that queue in 32 bits: the old leave at the bottom and the new enter on top.
+template <int Words, class Bits>
+STEPPE_PORTABLE void advance(Steps<>* column, uint64_t const* equal, Bits& not_up, Bits& down) {
+  Across<> across{not_up & 1, down & 1};
+  STEPPE_UNROLL_EVERYWHERE
+  for (int w = 0; w < Words; ++w) advance(column[w], equal[w], across);
+  not_up = not_up >> 1 | static_cast<Bits>(across.not_up) << 31;
+  down = down >> 1 | static_cast<Bits>(across.down) << 31;
+}
+
 /// The steps along 32 columns of a row. Zero stands for the first row, which only rises.
 struct alignas(8) RowSteps {
   uint32_t not_up;
@@ -88,8 +98,8 @@ struct Band {
 /// Goes down some columns of the table, a strip at a time.
 template <class Team>
 struct Sweep {
-  /// The CPU overlaps the work on several words of a column.
-  static constexpr int most_words = Team::lanes == 1 ? 4 : 1;
+  /// The CPU takes several words at a time.
+  static constexpr int most_words = Team::lanes == 1 ? tuned(8, 4) : 1;
 
   Band band;
   int32_t row;  ///< the next, for which `longer` has the character
@@ -113,7 +123,7 @@ struct Sweep {
     if constexpr (most_words > 1) {
       // A tall strip would be mostly outside a narrow band.
       int64_t const words = band.limit < 2 * word_rows ? 1 : (int64_t{end_row} - row) / word_rows;
-      if (words % 4 == 0) return cross<4>();
+      if (words % most_words == 0 && band.columns > 2 * word_rows) return cross<most_words>();
       if (words % 2 == 0) return cross<2>();
     }
     cross<1>();
@@ -126,7 +136,8 @@ struct Sweep {
 
   template <int Words>
   STEPPE_PORTABLE void cross() {
-    int const from = next_column();
+    constexpr bool is_skewed = Words > 2;
+    int const from = is_skewed ? next_column() & -32 : next_column();
     int const to = clip(band.end_column(row + Words * word_rows));
     bool const is_continued = band.first_column(row) < first_column && first_column > 0;
     Matches<Team, uint64_t, Words> matches;
@@ -138,27 +149,74 @@ struct Sweep {
     }
     shorter.skip(from - column);
     column = from;
+    if constexpr (is_skewed) {
+      go_skewed(matches, steps, clip(round_up(int64_t{to}, 32)));
+    } else {
+      go_straight(matches, steps, to);
+    }
+    for (int w = 0; sides != nullptr && w < Words; ++w) *sides++ = steps[w];
+  }
+
+  template <class Matches, int Words>
+  STEPPE_PORTABLE void go_straight(Matches& matches, Steps<> (&steps)[Words], int to) const {
     CodeReader text = shorter;
     STEPPE_NO_UNROLL
-    for (int at = from; at < to;) {
+    for (int at = column; at < to;) {
       int const count = lesser(32 - (at & 31), to - at);
       RowSteps& stored = bottom[at >> 5 & ring_mask];
-      // The two words turn full circle: the old bits leave at the bottom and the new enter on top.
       uint32_t not_up = exec::funnel_shift(stored.not_up, stored.not_up, at);
       uint32_t down = exec::funnel_shift(stored.down, stored.down, at);
       STEPPE_NO_UNROLL
-      for (int k = count; k > 0; --k) {
-        auto const& equal = matches[text.next()];
-        Across<> across{not_up & 1, down & 1};
-        STEPPE_UNROLL_EVERYWHERE
-        for (int w = 0; w < Words; ++w) advance(steps[w], equal.words[w], across);
-        not_up = not_up >> 1 | static_cast<uint32_t>(across.not_up) << 31;
-        down = down >> 1 | static_cast<uint32_t>(across.down) << 31;
-      }
+      for (int k = count; k > 0; --k)
+        advance<Words>(steps, matches[text.next()].words, not_up, down);
       at += count;
       stored = {exec::funnel_shift(not_up, not_up, -at), exec::funnel_shift(down, down, -at)};
     }
-    for (int w = 0; sides != nullptr && w < Words; ++w) *sides++ = steps[w];
+  }
+
+  /// Each word is a block of 32 columns behind the one above it, so they are independent and make a
+  /// vector. Before a word's first block and after its last, what it works out is dropped.
+  template <class Matches, int Words>
+  STEPPE_PORTABLE void go_skewed(Matches& matches, Steps<> (&steps)[Words], int to) const {
+    CodeReader text = shorter;
+    int const blocks = divide_up(to - column, 32);
+    auto const columns_in = [&](int block) { return lesser(to - column - 32 * block, 32); };
+    auto const stored = [&](int block) { return bottom + ((column / 32 + block) & ring_mask); };
+    uint64_t equal[Words][32][Words]{};
+    uint64_t ups[Words]{};
+    uint64_t downs[Words]{};
+    uint64_t across[2][Words]{};
+    for (int turn = 0; blocks > 0 && turn < blocks + Words - 1; ++turn) {
+      for (auto& bits : across) {
+        for (int w = Words - 1; w > 0; --w) bits[w] = bits[w - 1];
+      }
+      if (turn < blocks) {
+        across[0][0] = stored(turn)->not_up;
+        across[1][0] = stored(turn)->down;
+        for (int k = 0; k < columns_in(turn); ++k) {
+          auto const& rows = matches[text.next()];
+          for (int w = 0; w < Words; ++w) equal[(turn + w) % Words][k][w] = rows.words[w];
+        }
+      }
+      if (turn < Words) {
+        ups[turn] = steps[turn].up;
+        downs[turn] = steps[turn].down;
+      }
+      for (auto const& rows : equal[turn % Words]) {
+        for (int w = 0; w < Words; ++w) {
+          Steps<> word{ups[w], downs[w]};
+          advance<1>(&word, rows + w, across[0][w], across[1][w]);
+          ups[w] = word.up;
+          downs[w] = word.down;
+        }
+      }
+      if (int const w = turn - (blocks - 1); w >= 0) steps[w] = {ups[w], downs[w]};
+      if (int const block = turn - (Words - 1); block >= 0) {
+        uint32_t const real = exec::low_bits(columns_in(block));
+        *stored(block) = {static_cast<uint32_t>(across[0][Words - 1]) & real,
+                          static_cast<uint32_t>(across[1][Words - 1]) & real};
+      }
+    }
   }
 };
 

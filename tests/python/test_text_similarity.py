@@ -60,7 +60,7 @@ def test_distances_of_unrelated_rows(alphabet, rng, device):
     assert_distances(rows, targets, None, device)
 
 
-@pytest.mark.parametrize("limit", [None, 0, 1, 7, 32, 33, 160, 161, 224, 300, 3900])
+@pytest.mark.parametrize("limit", [None, 0, 1, 7, 32, 33, 63, 64, 160, 161, 192, 300, 3520, 3521])
 def test_distances_near_the_limit(limit, rng, device):
     alphabet = "abcdéж"
     rows, targets = [], []
