@@ -11,8 +11,11 @@ struct SolveInLane : Pairs {
   STEPPE_PORTABLE void run(int64_t pair) const {
     if (is_left_out(pair)) return;
     constexpr int columns = lane_columns(Team::lanes == 1);
+    // The columns whose steps a lane can hold. A strip takes its rows and the band, in whole
+    // blocks.
+    constexpr int ring_columns = Team::lanes == 1 ? tuned(1 << 16, 512) : columns;
     constexpr int widest_band =
-        columns - Sweep<Team>::most_words * word_rows - (Team::lanes == 1 ? 64 : 32);
+        ring_columns - Sweep<Team>::most_words * word_rows - (Team::lanes == 1 ? 64 : 32);
     Problem mine = problem(pair);
     Band const band = mine.band;
     int const least = band.rows - band.columns;
@@ -22,9 +25,9 @@ struct SolveInLane : Pairs {
     int const widest_guess = lesser(lesser(band.limit, band.columns) / 8, +widest_band);
     for (int guess = lesser(least, widest_guess) + tuned(32, 4);; guess *= 4) {
       bool const is_last = guess > widest_guess;
-      if (is_last && band.columns > columns && band.limit > widest_band) break;
+      if (is_last && band.columns > columns && band.limit > lesser(+widest_band, +columns)) break;
       mine.band.limit = is_last ? band.limit : guess;
-      int64_t const distance = solve<Team, columns / 32>(mine);
+      int64_t const distance = solve<Team, ring_columns / 32>(mine);
       if (is_last || distance <= guess) return store(pair, distance);
     }
     distances[pair] = -((band.columns - 1) / (columns / 2) + 1);

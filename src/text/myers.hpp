@@ -44,8 +44,10 @@ template <class Word>
 STEPPE_PORTABLE void advance(Steps<Word>& column, Word equal, Across<Word>& across) {
   constexpr int last = 8 * sizeof(Word) - 1;
   Word const free = equal | across.down;
-  Word const level = (((free & column.up) + column.up) ^ column.up) | free;
-  Word const not_up = (level | column.up) & ~column.down;
+  Word const carried = (free & column.up) + column.up;
+  Word const level = (carried ^ column.up) | free;
+  // The first term equals `level | up`, but need not wait for `level`.
+  Word const not_up = (carried | (free | column.up)) & ~column.down;
   Word const down = level & column.up;
   Word const not_up_above = 2 * not_up + across.not_up;
   Word const down_above = 2 * down + across.down;

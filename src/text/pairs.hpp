@@ -11,7 +11,7 @@
 
 namespace steppe::text {
 
-/// The columns whose steps one lane can hold. A square has half as many.
+/// The most columns that one lane crosses in full. A square has half as many.
 STEPPE_PORTABLE constexpr int lane_columns(bool is_host) {
   return is_host ? tuned(4096, 512) : tuned(256, 128);
 }

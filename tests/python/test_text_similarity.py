@@ -60,7 +60,7 @@ def test_distances_of_unrelated_rows(alphabet, rng, device):
     assert_distances(rows, targets, None, device)
 
 
-@pytest.mark.parametrize("limit", [None, 0, 1, 7, 32, 33, 63, 64, 160, 161, 192, 300, 3520, 3521])
+@pytest.mark.parametrize("limit", [None, 0, 1, 7, 32, 33, 63, 64, 160, 161, 192, 300, 4096, 4097])
 def test_distances_near_the_limit(limit, rng, device):
     alphabet = "abcdéж"
     rows, targets = [], []
@@ -73,6 +73,14 @@ def test_distances_near_the_limit(limit, rng, device):
         rows += [row] * len(others)
         targets += others
     assert_distances(rows, targets, limit, device)
+
+
+@pytest.mark.parametrize("edits", [3, 30, 100, 600, 3000])
+def test_long_rows_that_are_alike_need_no_limit(edits, rng, device):
+    """Narrow bands are tried in turn, and only the first that holds the distance may give it."""
+    row = "".join(rng.choices("abcdéж", k=1500 if HAS_SMALL_TILES else 70_000))
+    others = [edited(rng, row, "xyé", edits), "x" * edits + row[:-edits]]
+    assert_distances([row, row], others, None, device)
 
 
 def test_distances_to_one_long_target(rng, device):
