@@ -14,4 +14,5 @@
 #include "steppe/strings.hpp"
 #include "steppe/table.hpp"
 #include "steppe/tdigest.hpp"
+#include "steppe/text.hpp"
 #include "steppe/type.hpp"
