@@ -1,6 +1,8 @@
 // The Gregorian calendar for the years 1 to 9999, and its English names.
 #pragma once
 
+#include <algorithm>
+
 #include "convert/text.hpp"
 
 namespace steppe::convert {
@@ -61,14 +63,53 @@ struct alignas(16) Name {
         tail_size(greater(Size - 4, 0)) {}
 };
 
-/// The name of a value of "%a", "%b" or "%p", in either case of the code.
-STEPPE_PORTABLE Name name_of(char code, int value) {
-  static constexpr Name names[] = {
-      "Sunday",  "Monday",    "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
-      "January", "February",  "March",   "April",     "May",      "June",   "July",
-      "August",  "September", "October", "November",  "December", "AM",     "PM"};
+namespace detail {
+
+struct Names {
+  Name all[21] = {"Sunday",  "Monday",    "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
+                  "January", "February",  "March",   "April",     "May",      "June",   "July",
+                  "August",  "September", "October", "November",  "December", "AM",     "PM"};
+  /// The first multiplier that gives each head a slot of its own, and each slot's name.
+  uint32_t multiplier = 1;
+  uint8_t in_slot[64]{};
+
+  constexpr Names() {
+    for (int placed = 0; placed < 21;) {
+      in_slot[slot(all[placed].head)] = static_cast<uint8_t>(placed);
+      bool const collides = std::any_of(all, all + placed, [&](Name const& it) {
+        return slot(it.head) == slot(all[placed].head);
+      });
+      multiplier += collides ? 0x9e37'79b9 : 0;
+      placed = collides ? 0 : placed + 1;
+    }
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE constexpr uint32_t slot(uint32_t head) const {
+    return (head & 0x1f1f1f) * multiplier >> 26;
+  }
+};
+
+STEPPE_PORTABLE Names const& names() {
+  static constexpr Names table;
+  return table;
+}
+
+/// Where the value 0 of "%a", "%b" or "%p" would be, in either case of the code.
+STEPPE_PORTABLE int first_name(char code) {
   int const small = code | 0x20;
-  return names[value + (small == 'a' ? 0 : small == 'b' ? 6 : 19)];
+  return small == 'a' ? 0 : small == 'b' ? 6 : 19;
+}
+
+}  // namespace detail
+
+STEPPE_PORTABLE Name name_of(char code, int value) {
+  return detail::names().all[detail::first_name(code) + value];
+}
+
+/// The value whose name starts `bytes`, in any case. If none does, any number.
+STEPPE_PORTABLE int likely_value(char code, uint32_t bytes) {
+  detail::Names const& names = detail::names();
+  return names.in_slot[names.slot(code == 'p' ? bytes & 0xffff : bytes)] - detail::first_name(code);
 }
 
 }  // namespace steppe::convert

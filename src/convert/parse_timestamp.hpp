@@ -179,17 +179,13 @@ class ParseTimestamp {
       return first_bytes((bytes ^ wanted) & ~lowering_bits, size) == 0;
     };
     uint64_t const head = text.eight(at);
-    Name name = name_of(piece.code, value = piece.least);
-    STEPPE_NO_UNROLL
-    while (!is_at(head, name.head, name.head_size)) {
-      if (value == piece.most) return false;
-      name = name_of(piece.code, ++value);
-    }
+    value = clamped(likely_value(piece.code, static_cast<uint32_t>(head)), piece.least, piece.most);
+    Name const name = name_of(piece.code, value);
     int const tail_size = piece.code < 'a' ? name.tail_size : 0;
     if (name.head_size + tail_size > text.size - at) return false;
     uint64_t const tail = text.eight(at + name.head_size);
     at += name.head_size + tail_size;
-    return is_at(tail, name.tail, tail_size);
+    return is_at(head, name.head, name.head_size) && is_at(tail, name.tail, tail_size);
   }
 
   /// 0 if there is no such day.
