@@ -27,9 +27,10 @@ struct IsLost {
 };
 
 /// The start of a row, fit for a message.
-std::string shown(exec::Call& call, Column const& text, int64_t row) {
+std::string shown(exec::Call& call, Column const& input, int64_t row) {
   constexpr int64_t most_bytes = 64;
-  Extent const extent = Extent::of(call, text.slice(row, 1));
+  Column const text = strings::with_offsets(call, input.slice(row, 1));
+  Extent const extent = Extent::of(call, text);
   std::string bytes(std::min(extent.size(), most_bytes + 1), '\0');
   if (!bytes.empty()) {
     call.copy(bytes.data(), text.data().values.data() + extent.begin, std::ssize(bytes),
@@ -67,17 +68,18 @@ Column checked(Job& job, OnError on_error, std::string const& wanted,
   });
   if (on_error == OnError::null || !may_have_bad_rows) return result;
 
-  // It is a dictionary's rows that count, and not its values, of which some may be unused.
+  // It is a dictionary's rows that count, and not its values, of which some may be unused. Their
+  // sizes have the same nulls, and are far cheaper to spell out.
   bool const is_dictionary = given.type().id() == TypeId::dictionary;
-  Column const text = is_dictionary ? strings::with_offsets(job.call, given) : job.input;
+  Column const rows = is_dictionary ? strings::count_bytes(given, job.call.context()) : job.input;
   int64_t const row = first_row_where(
-      job.call, text.row_count(), IsLost{Bitmap::validity_of(text), Bitmap::validity_of(result)});
+      job.call, rows.row_count(), IsLost{Bitmap::validity_of(rows), Bitmap::validity_of(result)});
   if (row >= 0) {
-    job.call.fail<ValueError>("row ", row, " is not ", wanted, ": ", shown(job.call, text, row));
+    job.call.fail<ValueError>("row ", row, " is not ", wanted, ": ", shown(job.call, given, row));
   }
   // The nulls are the input's after all, so they need no counting.
   ColumnData data = result.data();
-  data.null_count = text.known_null_count();
+  data.null_count = rows.known_null_count();
   if (data.null_count == 0) data.validity = {};
   Column counted = Column::unchecked(std::move(data));
   if (strings::is_text(result.type())) Extent::of(job.call, result).remember_for(counted);

@@ -1,5 +1,6 @@
 """Numbers, addresses, URLs and lists, against Python's own conversions."""
 
+import contextlib
 import decimal
 import ipaddress
 import math
@@ -208,6 +209,20 @@ def test_row_counts_at_seams(device, count):
     text = convert.from_integers(steppe.to_device(values, device))
     assert arrow(text).equals(values.cast(pa.string()))
     assert arrow(convert.to_integers(text)).equals(values)
+
+
+@pytest.mark.parametrize("parse", [convert.to_floats, convert.url_decode])
+def test_a_dictionary_is_not_spelt_out(device, parse):
+    context = steppe.Context(device)
+    values = pa.array(["0" * 400, "%FF"])
+    for last in (0, 1):
+        column = steppe.to_device(
+            pa.DictionaryArray.from_arrays([0] * 999 + [last], values), device
+        )
+        with pytest.raises(ValueError, match="row 999") if last else contextlib.nullcontext():
+            assert len(parse(column, context=context)) == 1000
+    results = 400 * 1000 if parse is convert.url_decode else 0
+    assert context.counters.peak_bytes < results + 200_000
 
 
 def test_rows_much_longer_than_the_average(device):
