@@ -39,9 +39,10 @@ Context const& heap() {
   return context;
 }
 
-/// The row twice, around a null that is too long for the second to be staged.
+/// The row twice, around a null. For a quarter of rows, as that is slow, the null is too long for
+/// the second to be staged.
 Column twice(std::string const& row) {
-  constexpr int hidden = 31'000;
+  int const hidden = std::hash<std::string>{}(row) % 4 == 0 ? 31'000 : 3;
   auto const size = static_cast<std::int32_t>(row.size());
   auto const copy = [](auto const& items) {
     return heap().copy_from_host(std::as_bytes(std::span(items)));
