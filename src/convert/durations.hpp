@@ -35,11 +35,18 @@ struct ParseDuration {
       : format(duration_format(job, text)), clock(time_unit(unit)) {
     job.expect(unit != Unit::day, "a duration cannot count days");
     format.check_readable(job);
-    // Only their width tells apart fields that touch.
+    // Only their widths tell apart fields that touch. The largest takes what the others leave, and
+    // a field's `least` is the digits of those that follow it.
     std::span const pieces = format.pieces();
-    for (std::size_t i = 1; i < pieces.size(); ++i) {
-      if (pieces[i - 1].literal_size > 0) continue;
-      pieces[i - 1].fewest_digits = pieces[i].fewest_digits = 2;
+    for (std::size_t i = pieces.size(); i-- > 1;) {
+      Piece& first = pieces[i - 1];
+      Piece& second = pieces[i];
+      if (first.literal_size > 0) continue;
+      job.expect(first.most < 100 && second.most < 100 && (first.code != 'S' || clock.digits == 0),
+                 "the format cannot be read without text between %", first.code, " and %",
+                 second.code);
+      first.least = second.least + 2;
+      for (Piece* const it : {&first, &second}) it->fewest_digits = it->most > 0 ? 2 : 1;
     }
   }
 
@@ -55,7 +62,8 @@ struct ParseDuration {
       Piece const& piece = format[i];
       if (piece.kind == Directive::number) {
         int end = text.digits_end(at);
-        if (piece.fewest_digits == 2) end = end - at < 2 ? at : at + 2;
+        end = piece.fewest_digits == 2 ? (end - at < 2 ? at : at + 2)
+                                       : greater(end - piece.least, at);
         uint64_t value = 0;
         is_good &= read_natural(text, at, end, value) &&
                    (piece.most == 0 || value <= static_cast<uint64_t>(piece.most));

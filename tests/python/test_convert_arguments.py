@@ -45,7 +45,7 @@ def test_an_error_shows_the_first_bad_row(device, row, shown, layout):
     [
         ("to_integers", [NUMBERS], TypeError, "must be text, not int64"),
         ("to_integers", [TEXT, "float32"], TypeError, "must be an integer type"),
-        ("to_integers", [TEXT, "int"], ValueError, "int8"),
+        ("to_integers", [TEXT, "int"], ValueError, "int32"),
         ("is_hex", [TEXT, int], TypeError, "an Arrow type or its name"),
         ("to_floats", [TEXT, pa.float16()], TypeError, "float32 or float64"),
         ("from_integers", [TEXT], TypeError, "must be integers"),
@@ -78,6 +78,8 @@ def test_an_error_shows_the_first_bad_row(device, row, shown, layout):
         ("to_durations", [TEXT, "%Y"], ValueError, "has %Y,"),
         ("to_durations", [TEXT, "-%S"], ValueError, "cannot start with a minus"),
         ("to_durations", [TEXT, "%D", "D"], ValueError, "cannot count days"),
+        ("to_durations", [TEXT, "%H%S"], ValueError, "text between %H and %S"),
+        ("to_durations", [TEXT, "%S%M", "ms"], ValueError, "text between %S and %M"),
         ("from_durations", [MOMENTS, "%S"], TypeError, "must be durations"),
         ("url_decode", [TEXT.cast(pa.binary())], TypeError, "must be text"),
         ("format_list_column", [pa.array([[1]])], TypeError, "lists of text"),

@@ -211,6 +211,9 @@ def test_durations(device, rng, format_, unit):
     assert check_parser(convert.to_durations, rows, expected, device, format_, unit) == array.type
 
 
-def test_fields_that_touch_have_two_digits(device):
-    cases = {"010203": 3723, "-995959.9": -359_999, "10203": None, "1000000": None, "016000": None}
-    check_parser(convert.to_durations, [*cases], [*cases.values()], device, "%H%M%S", "s")
+@pytest.mark.parametrize("format_", ["%H%M%S", "%D%H%M%S", "%S%M%H", "%M%D%H:%S", "%D %H%M%S"])
+def test_fields_that_touch_read_back(device, rng, format_):
+    values = [rng.choice([1, -1]) * rng.getrandbits(rng.randint(1, 63)) for _ in range(50)]
+    rows = [print_duration(value, format_, "s") for value in values]
+    rows, values = ["1", "0160", "016060", *rows], [None, None, None, *values]
+    check_parser(convert.to_durations, rows, values, device, format_, "s")
