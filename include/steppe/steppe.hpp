@@ -3,6 +3,7 @@
 
 #include "steppe/column.hpp"
 #include "steppe/context.hpp"
+#include "steppe/convert.hpp"
 #include "steppe/device.hpp"
 #include "steppe/distinct.hpp"
 #include "steppe/error.hpp"
