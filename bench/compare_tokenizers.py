@@ -4,14 +4,16 @@ Usage: compare_tokenizers.py [--row-characters N] MODELS TEXT...
 
 MODELS is a folder with a folder for each model that holds its tokenizer.json, and each TEXT a UTF-8
 file. Every id on every device is checked against each peer that is installed, and against the CPU.
-A figure is MB/s of text: the median for Steppe, from text that is already on the device, and the
-best of three for a peer, from Python strings. OMP_NUM_THREADS sets the threads of all of them.
+A figure is the median MB/s, from text that is already on the device or, for a peer, in Python
+strings. A peer is loaded afresh for each call, as it would remember the words of the last.
+OMP_NUM_THREADS sets the threads of all of them.
 """
 
 import argparse
 import functools
 import json
 import os
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
@@ -68,7 +70,7 @@ def ours(data: steppe.Column, model: Model, context: steppe.Context) -> steppe.C
     return ids
 
 
-def compare(model: Model, others: list[Peer], rows: list[str]) -> Iterator[tuple[str, float]]:
+def compare(path: Path, model: Model, rows: list[str]) -> Iterator[tuple[str, float]]:
     """The milliseconds of each device and each peer."""
     column = pa.array(rows)
     expected = pa.array(ours(steppe.to_host(column), model, steppe.Context("cpu")))
@@ -79,16 +81,17 @@ def compare(model: Model, others: list[Peer], rows: list[str]) -> Iterator[tuple
         if not pa.array(ids).equals(expected):
             raise SystemExit(f"\n{device} differs from the CPU")
         yield device, ms
-    for name, encode, ids_of in others:
-        seconds = []
-        for _ in range(3):
-            results = None  # freeing them is not part of the next call
+    seconds: dict[str, list[float]] = {}
+    for _ in range(3):
+        for name, encode, ids_of in peers(path, model):
             start = time.perf_counter()
             results = encode(rows)
-            seconds.append(time.perf_counter() - start)
-        if not pa.array(map(ids_of, results), expected.type).equals(expected):
-            raise SystemExit(f"\nthe ids differ from those of {name}")
-        yield name, 1000 * min(seconds)
+            seconds.setdefault(name, []).append(time.perf_counter() - start)
+            if not pa.array(map(ids_of, results), expected.type).equals(expected):
+                raise SystemExit(f"\nthe ids differ from those of {name}")
+            del results
+    for name, times in seconds.items():
+        yield name, 1000 * statistics.median(times)
 
 
 def main() -> None:
@@ -103,13 +106,12 @@ def main() -> None:
     step = options.row_characters
     for path in paths:
         model = load(path)
-        others = list(peers(path, model))
         for file in options.texts:
             content = file.read_text(encoding="utf-8")
             rows = [content[start : start + step] for start in range(0, len(content), step)]
             megabytes = len(content.encode()) / MILLION
             print(f"{path.parent.name:30}{file.name:14}{megabytes:6.1f} MB", end="")
-            for name, ms in compare(model, others, rows):
+            for name, ms in compare(path, model, rows):
                 print(f"  {name} {1000 * megabytes / ms:7.1f}", end="", flush=True)
             print()
 

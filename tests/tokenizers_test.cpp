@@ -24,7 +24,7 @@ constexpr int32_t unknown = 1, start = 2, end = 3;
 Vocabulary const& vocabulary() {
   static Vocabulary const made(
       {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "un", "##fit", "e", "##e", ",", "中", "understanding"},
-      {.extra = {{{"[SEP]", end}}, {start}, {end}}});
+      {.extra = {{{"[SEP]", end}, {"covid", 11, false, true}}, {start}, {end}}});
   return made;
 }
 
@@ -114,14 +114,14 @@ TEST_P(Tokenizers, WordPieceTakesTheLongestTokens) {
   auto const [input, expected] = drawn<Ids>({{"Unfit ", {4, 5}},
                                              {"unfitx ", {unknown}},
                                              {"understanding,中", {10, 8, 9}},
-                                             {"un[SEP]", {4, end}},
+                                             {"un[SEP]Covid", {4, end, 11}},
                                              {repeated("é", 100) + " ", around({6}, 99, 7)},
                                              {repeated("e", 101) + " ", {unknown}}});
   expect_ids(subword_tokenize(input, vocabulary(), {}, context), expected);
 }
 
 TEST_P(Tokenizers, BytePairsMergeInFragmentsOfAnyLength) {
-  constexpr int pairs = tuned(3500, 220);
+  constexpr int pairs = tuned(3500, 350);
   for (SplitRule const split : {SplitRule::gpt2, SplitRule::cl100k}) {
     bool const is_gpt2 = split == SplitRule::gpt2;
     auto const [input, expected] = drawn<Ids>(

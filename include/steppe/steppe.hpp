@@ -16,4 +16,5 @@
 #include "steppe/table.hpp"
 #include "steppe/tdigest.hpp"
 #include "steppe/text.hpp"
+#include "steppe/tokenizers.hpp"
 #include "steppe/type.hpp"

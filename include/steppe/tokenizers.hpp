@@ -31,6 +31,8 @@ struct AddedToken {
   std::int32_t id;
   /// Whether a call may choose to read it as plain text.
   bool is_special = true;
+  /// Whether `text` is normalised, and is found after that step. It must not overlap the others.
+  bool is_normalized = false;
   /// A step that finding it takes and Steppe lacks. A call that looks for it throws ValueError.
   std::string missing_step{};
 };

@@ -110,7 +110,8 @@ text::ExtraTokens read(Given const& given, As<text::ExtraTokens> /*type*/) {
                           member(given.object, "pad_id", id_in)};
   for (nb::handle const token : given.object.attr("added_tokens")) {
     extra.added.push_back({member(token, "text", words), member(token, "id", id_in),
-                           member(token, "special", flag), member(token, "missing_step", words)});
+                           member(token, "special", flag), member(token, "normalized", flag),
+                           member(token, "missing_step", words)});
   }
   return extra;
 }

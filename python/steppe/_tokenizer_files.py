@@ -31,13 +31,15 @@ _BYTE_OF = {chr(byte): byte for byte in _VISIBLE} | {
 class AddedToken(NamedTuple):
     """A token that is found in the text as it stands, before anything is normalised or split.
 
-    A call may choose to read a `special` one as plain text. If finding it takes a `missing_step`,
-    a call that looks for it raises ValueError.
+    A call may choose to read a `special` one as plain text. A `normalized` one is instead spelt as,
+    and found in, the normalised text, and must not overlap those that are not. If finding a token
+    takes a `missing_step`, a call that looks for it raises ValueError.
     """
 
     text: str
     id: int
     special: bool = True
+    normalized: bool = False
     missing_step: str = ""
 
 
@@ -45,7 +47,9 @@ def by_id(ids: Mapping[Token, int], gap: Token) -> list[Token]:
     """Each token at the position that is its id."""
     for token, number in ids.items():
         if type(number) is not int or not 0 <= number < ID_LIMIT:
-            raise ValueError(f"the id of {token!r} must be from 0 to 2^24 - 1, not {number!r}")
+            raise ValueError(
+                f"the id of {token!r} must be an int from 0 to 2^24 - 1, not {number!r}"
+            )
     tokens = [gap] * (max(ids.values(), default=-1) + 1)
     for token, number in ids.items():
         if tokens[number]:
@@ -73,6 +77,8 @@ def byte_level(ids: Mapping[str, int], merges: list[tuple[str, str]]) -> Json:
 
 def _lines(path: FileName) -> Iterator[tuple[int, str]]:
     text = Path(path).read_text(encoding="utf-8-sig")
+    if not text.strip():
+        raise ValueError("the file is empty")
     return enumerate(text.rstrip("\n").split("\n"), 1)
 
 
@@ -253,11 +259,10 @@ class TokenizerJson:
                 before, after = self._template(step)
             else:
                 _lacks(f"the post-processor {step['type']}")
-        added = self.content.get("added_tokens") or []
-        pads = [token["id"] for token in added if token["content"] in ("[PAD]", "<pad>")]
-        raw = [token["content"] for token in added if not token.get("normalized")]
+        added = list(self._added_tokens())
+        pads = [token.id for token in added if token.text in ("[PAD]", "<pad>")]
         return {
-            "added_tokens": [self._added(token, raw) for token in added],
+            "added_tokens": added,
             "before": before,
             "after": after,
             "pad_id": (self.content.get("padding") or {}).get("pad_id", [*pads, 0][0]),
@@ -276,13 +281,27 @@ class TokenizerJson:
             _lacks("a TemplateProcessing that does not hold the text once")
         return sides[0], sides[1]
 
-    def _added(self, token: Json, raw: list[str]) -> AddedToken:
-        text = token["content"]
-        plain = "id", "content", "special", "normalized"
-        steps = [key for key, value in token.items() if value and key not in plain]
-        # Such a token is looked for only in what the `raw` ones leave, once that is normalised.
-        if token.get("normalized") and (
-            self.normalizers or any(_may_overlap(text, it) or _may_overlap(it, text) for it in raw)
-        ):
-            steps.append("a search of the normalized text")
-        return AddedToken(text, token["id"], token.get("special", False), " and ".join(steps))
+    def _added_tokens(self) -> Iterator[AddedToken]:
+        tokens = self.content.get("added_tokens") or []
+        raw = [token["content"] for token in tokens if not token.get("normalized")]
+        # As in tokenizers, an id is the vocabulary's or else the next, whatever the file says.
+        ids = dict(self.model["vocab"])
+        lowers = any(step["lowercase"] for step in self.normalizers)
+        spellings: dict[str, int] = {}
+        for token in tokens:
+            text = token["content"]
+            number = ids.setdefault(text, len(ids))
+            plain = "id", "content", "special", "normalized"
+            steps = [key for key, value in token.items() if value and key not in plain]
+            if is_normalized := token.get("normalized", False):
+                text = text.lower() if lowers else text
+                if self.normalizers and not all("!" <= c <= "~" for c in token["content"]):
+                    steps.append("normalizing a token with whitespace or more than ASCII")
+                if spellings.setdefault(text, number) != number or any(
+                    _may_overlap(text, it) or _may_overlap(it, text) for it in raw
+                ):
+                    steps.append("a choice between tokens that overlap once normalized")
+            special = token.get("special", False)
+            if steps and not special:
+                _lacks(f"{' and '.join(steps)}, for the token {token['content']}")
+            yield AddedToken(text, number, special, is_normalized, " and ".join(steps))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "exec/host_vectors.hpp"
 #include "exec/launch.hpp"
 #include "exec/lookup.hpp"
 #include "strings/rewrite.hpp"
@@ -49,14 +50,15 @@ struct FragmentStarts {
   STEPPE_PORTABLE uint32_t operator()(int64_t i, Tables const& tables) const {
     Chunk const text = chars.chunk(i);
     uint32_t joined = 0;
-    uint32_t first = text[-1] >> 24;
-    STEPPE_UNROLL_EVERYWHERE
-    for (int k = 0; k < chunk_bytes; ++k) {
-      uint32_t const second = text[k / 4] >> 8 * (k % 4) & 255;
-      joined = exec::funnel_shift(
-          joined, tables.words[Junctions::word_of(first, second)] >> second % 32, 1);
-      first = second;
-    }
+    exec::with_host_vectors([&] {
+      uint32_t first = text[-1] >> 24;
+      STEPPE_UNROLL_EVERYWHERE
+      for (int k = 0; k < chunk_bytes; ++k) {
+        uint32_t const second = text[k / 4] >> 8 * (k % 4) & 255;
+        joined |= (tables.words[Junctions::word_of(first, second)] >> second % 32 & 1) << k;
+        first = second;
+      }
+    });
     if (pieces) joined &= ~pieces.word(i);
     if (solid) joined &= solid.word(i) & solid.from(i * chunk_bytes - 1);
     if (added) joined |= added.word(i);
@@ -105,11 +107,10 @@ std::array<Owned<Marks>, 2> separate_tokens(Job& job, MergeTables const& tables,
   return mark(call, size, SeparatedTokens{job.chars, solid, fragments, inner, row_firsts});
 }
 
-Column byte_pair_ids(Job& job, BytePairs const& model,
-                     std::vector<std::string> const& sought_tokens) {
+Column byte_pair_ids(Job& job, BytePairs const& model, Sought const& sought) {
   exec::Call& call = job.call;
   job.drop_bytes_of_nulls();
-  Occurrences const added = find_added(job, sought_tokens);
+  Occurrences const added = find_added(job, sought.normalized, find_added(job, sought.raw));
   Owned<Mask> const bounds = piece_bounds(job, added);
   Owned<Mask> const pieces = split_pieces(job, bounds, model.options.split);
   Owned<Marks> const starts =
@@ -184,7 +185,7 @@ Column bpe_encode(Column const& input, BpeTokenizer const& tokenizer, EncodeOpti
                   Context const& context) {
   Job job("bpe_encode", input, context, options.widen);
   model::BytePairs const& model = tokenizer.model();
-  auto const tokens = model::sought(job, model.options.extra, options.allow_special);
+  model::Sought const tokens(job, model.options.extra, options.allow_special);
   model::Framing const framing(model.options.extra, options.add_special_tokens);
   return job.for_each_row(
       [&] { return framing.around(job, model::byte_pair_ids(job, model, tokens)); });

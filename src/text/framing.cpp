@@ -137,16 +137,14 @@ std::vector<Entry> added_entries(std::string_view owner, ExtraTokens const& extr
   return entries;
 }
 
-std::vector<std::string> sought(Job const& job, ExtraTokens const& extra, bool allows_special) {
-  std::vector<std::string> texts;
+Sought::Sought(Job const& job, ExtraTokens const& extra, bool allows_special) {
   for (AddedToken const& token : extra.added) {
     if (token.is_special && !allows_special) continue;
     job.expect(token.missing_step.empty(), "finding the token ", token.text, " needs ",
                token.missing_step, ", which Steppe lacks",
                token.is_special ? "; turn allow_special off to read it as plain text" : "");
-    texts.push_back(token.text);
+    (token.is_normalized ? normalized : raw).push_back(token.text);
   }
-  return texts;
 }
 
 Framing::Framing(ExtraTokens const& extra, bool adds_special_tokens) : pad_id_(extra.pad_id) {

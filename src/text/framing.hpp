@@ -16,7 +16,12 @@ using namespace strings;
 std::vector<Entry> added_entries(std::string_view owner, ExtraTokens const& extra);
 
 /// The added tokens that a call looks for.
-std::vector<std::string> sought(Job const& job, ExtraTokens const& extra, bool allows_special);
+struct Sought {
+  std::vector<std::string> raw;
+  std::vector<std::string> normalized;
+
+  Sought(Job const& job, ExtraTokens const& extra, bool allows_special);
+};
 
 class Framing {
  public:

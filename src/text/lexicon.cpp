@@ -102,7 +102,7 @@ void OwnedHashTable::reserve(std::size_t count) {
 
 uint32_t& OwnedHashTable::at(uint64_t key, uint32_t tag) {
   auto& slots = slots_.items;
-  for (uint32_t place = on_host().home(key, tag);; ++place) {
+  for (uint32_t place = on_host().probe(key, tag).place;; ++place) {
     // The table grows at its end, so that a search need not wrap around.
     HashTable::Slot& slot = place < slots.size() ? slots[place] : slots.emplace_back();
     if (slot.value == absent) slot = {key, tag};
@@ -118,18 +118,18 @@ void OwnedLexicon::build(std::span<Entry const> entries) {
   edges_.reserve(edge_count);
   auto last_node = static_cast<uint32_t>(Role::added);
   for (auto [text, role, value] : entries) {
-    auto const edge = [&](uint32_t node, std::string_view bytes, bool is_last) -> uint32_t& {
+    auto const edge = [&](uint32_t node, std::string_view bytes) -> uint32_t& {
       uint64_t key = 0;
-      int const size = static_cast<int>(bytes.copy(reinterpret_cast<char*>(&key), sizeof key));
-      return edges_.at(key, Lexicon::tag(node, is_last ? size : 0));
+      bytes.copy(reinterpret_cast<char*>(&key), sizeof key);
+      return edges_.at(key, Lexicon::tag(node, static_cast<int>(bytes.size())));
     };
     auto node = static_cast<uint32_t>(role);
     for (; text.size() > Lexicon::edge_bytes; text.remove_prefix(Lexicon::edge_bytes)) {
-      uint32_t& child = edge(node, text, false);
+      uint32_t& child = edge(node, text);
       if (child == absent) child = ++last_node;
       node = child;
     }
-    edge(node, text, true) = value;
+    edge(node, text) = value;
   }
 }
 

@@ -9,17 +9,29 @@
 #include <string>
 #include <string_view>
 
+#include "exec/aligned_text.hpp"
 #include "strings/chars.hpp"
 #include "text/resident.hpp"
 
 namespace steppe::text::model {
 
+using exec::AlignedText;
 using strings::Chars;
 
 constexpr uint32_t absent = ~0U;
 
 /// Throws a ValueError that names `owner` if the tokens are too many or too long.
 void check_sizes(std::string_view owner, std::span<std::string const> tokens);
+
+/// Its high bits are the best.
+STEPPE_PORTABLE uint32_t mixed(uint64_t a, uint64_t b) {
+  return static_cast<uint32_t>((a * 0x9e3779b97f4a7c15 + b * 0xc2b2ae3d27d4eb4f) >> 32);
+}
+
+/// For a `position` that is a multiple of 8.
+STEPPE_PORTABLE AlignedText text_from(Chars chars, int64_t position) {
+  return {chars.bytes + position, chars.end - position};
+}
 
 /// From a key and a tag of 31 bits to a value, by linear probing.
 struct HashTable {
@@ -35,18 +47,27 @@ struct HashTable {
   Slot const* slots;
   int32_t shift;
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t home(uint64_t key, uint32_t tag) const {
-    uint64_t const hash = key * 0x9e3779b97f4a7c15 + tag * 0xc2b2ae3d27d4eb4f;
-    return static_cast<uint32_t>(hash >> 32) >> shift;
+  struct Probe {
+    uint64_t key;
+    uint32_t tag;
+    uint32_t place;
+  };
+
+  [[nodiscard]] STEPPE_PORTABLE Probe probe(uint64_t key, uint32_t tag) const {
+    return {key, tag, mixed(key, tag) >> shift};
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE uint32_t find(Probe probe) const {
+    STEPPE_NO_UNROLL
+    for (;; ++probe.place) {
+      Slot const slot = exec::load(slots + probe.place);
+      if (((slot.key ^ probe.key) | ((slot.tag ^ probe.tag) & ~is_passed)) == 0) return slot.value;
+      if ((slot.tag & is_passed) == 0) return absent;
+    }
   }
 
   [[nodiscard]] STEPPE_PORTABLE uint32_t find(uint64_t key, uint32_t tag) const {
-    STEPPE_NO_UNROLL
-    for (uint32_t place = home(key, tag);; ++place) {
-      Slot const slot = exec::load(slots + place);
-      if (((slot.key ^ key) | ((slot.tag ^ tag) & ~is_passed)) == 0) return slot.value;
-      if ((slot.tag & is_passed) == 0) return absent;
-    }
+    return find(probe(key, tag));
   }
 };
 
@@ -74,37 +95,34 @@ enum class Role : uint8_t { first, continuing, added };
 constexpr uint32_t is_conditional = 1U << 30;
 
 /// A trie whose edges are 8 bytes long and lie in a HashTable. The tag of an edge has the node that
-/// it leaves, and for the last of a token its size.
+/// it leaves, and its size, which is 9 if the token goes on.
 struct Lexicon {
   static constexpr int edge_bytes = 8;
 
   HashTable edges;
 
-  STEPPE_PORTABLE static uint32_t tag(uint32_t node, int last_size) {
-    return node * 16 + last_size;
+  /// For the edge from `node` of a token that has `size` bytes left.
+  STEPPE_PORTABLE static uint32_t tag(uint32_t node, int size) {
+    return node * 16 + lesser(size, edge_bytes + 1);
   }
 
-  [[nodiscard]] STEPPE_PORTABLE uint32_t find(Chars chars, int64_t position, int size,
-                                              Role role) const {
-    auto node = static_cast<uint32_t>(role);
+  /// The roots are the roles.
+  [[nodiscard]] STEPPE_PORTABLE HashTable::Probe edge(uint32_t node, AlignedText text,
+                                                      uint32_t offset, int size) const {
+    return edges.probe(text.at(offset, lesser(size, +edge_bytes)), tag(node, size));
+  }
+
+  /// The value of the `size` bytes at `offset`, whose first edge is `next`.
+  [[nodiscard]] STEPPE_PORTABLE uint32_t find(HashTable::Probe next, AlignedText text,
+                                              uint32_t offset, int size) const {
     STEPPE_NO_UNROLL
-    for (; size > edge_bytes; size -= edge_bytes, position += edge_bytes) {
-      node = edges.find(eight_bytes(chars, position), tag(node, 0));
-      if (node == absent) return absent;
+    while (true) {
+      uint32_t const found = edges.find(next);
+      if (size <= edge_bytes || found == absent) return found;
+      offset += edge_bytes;
+      size -= edge_bytes;
+      next = edge(found, text, offset, size);
     }
-    return edges.find(eight_bytes(chars, position) & ~uint64_t{0} >> (64 - 8 * size),
-                      tag(node, size));
-  }
-
- private:
-  /// Those past the end of the text are arbitrary.
-  STEPPE_PORTABLE static uint64_t eight_bytes(Chars chars, int64_t position) {
-    auto const* const low = reinterpret_cast<uint64_t const*>(chars.bytes + (position & -8));
-    auto const* const high = (position | 7) + 1 < chars.end ? low + 1 : low;
-    std::byte const* const owned = chars.bytes + position;
-    int const shift = 8 * static_cast<int>(position & 7);
-    return exec::load_around(low, owned) >> shift | exec::load_around(high, owned)
-                                                        << 1 << (63 - shift);
   }
 };
 

@@ -6,12 +6,13 @@
 
 #include "exec/launch.hpp"
 #include "segments/each.hpp"
-#include "text/pieces.hpp"
+#include "text/cut_pieces.hpp"
 
 namespace steppe::text::model {
 namespace {
 
-constexpr int part_bytes = tuned(2048, 128);
+/// The tokens of a run of one character, of any width, have sizes that divide this.
+constexpr int part_bytes = tuned(1920, 192);
 
 struct CutsInRegister {
   uint64_t bits = 0;
@@ -69,21 +70,27 @@ struct CutsInMask {
 
 struct FragmentWork : Merging {
   Chars chars;
-  Mask inner;
 
   [[nodiscard]] STEPPE_PORTABLE bool is_token(int64_t position, int size) const {
-    uint32_t const value = lexicon.find(chars, position, size, Role::first);
+    AlignedText const text = text_from(chars, position & -8);
+    auto const offset = static_cast<uint32_t>(position & 7);
+    auto const root = static_cast<uint32_t>(Role::first);
+    uint32_t const value = lexicon.find(lexicon.edge(root, text, offset, size), text, offset, size);
     return value < is_conditional ||
            (value != absent && whole_pieces[position] && whole_pieces[position + size]);
   }
 };
 
 struct MergeShort : FragmentWork {
-  STEPPE_PORTABLE void operator()(int64_t position, int size) const {
-    if (size > short_piece || (whole_pieces && is_token(position, size))) return;
-    CutsInRegister cuts;
-    search.extend(chars.bytes + position, 0, size, cuts, [](int, Symbol) { return false; });
-    add_cuts(inner, position, cuts.bits);
+  /// Long fragments are left to MergeLong.
+  [[nodiscard]] STEPPE_PORTABLE bool handles(int64_t position, int size) const {
+    return size > short_piece || (whole_pieces && is_token(position, size));
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE uint64_t cuts(int64_t position, int size) const {
+    CutsInRegister found;
+    search.extend(chars.bytes + position, 0, size, found, [](int, Symbol) { return false; });
+    return found.bits;
   }
 };
 
@@ -92,6 +99,7 @@ struct MergeLong : FragmentWork {
   enum class Stage : uint8_t { first_parts, later_parts, seams };
 
   Pieces fragments;
+  Mask inner;
   Stage stage;
 
   STEPPE_PORTABLE void operator()(int64_t index) const {
@@ -157,11 +165,11 @@ Owned<Mask> merge_fragments(exec::Call const& call, Pieces const& fragments, Mer
   using Stage = MergeLong::Stage;
   int64_t const size = fragments.chars.end;
   Owned<Mask> inner = cleared_mask(call, size);
-  FragmentWork const work{merging, fragments.chars, inner};
-  cut_pieces(call, fragments, merging.lexicon, MergeShort{work});
+  FragmentWork const work{merging, fragments.chars};
+  cut_pieces(call, {fragments, merging.lexicon}, inner, MergeShort{work});
   for (Stage const stage : {Stage::first_parts, Stage::later_parts, Stage::seams}) {
     int const share = stage == Stage::first_parts ? chunk_bytes : part_bytes;
-    segments::for_each_index(call, divide_up(size, share), MergeLong{work, fragments, stage},
+    segments::for_each_index(call, divide_up(size, share), MergeLong{work, fragments, inner, stage},
                              share);
   }
   return inner;

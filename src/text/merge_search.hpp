@@ -12,14 +12,9 @@
 // before those that make its parts.
 #pragma once
 
-#include "strings/marks.hpp"
-#include "text/lexicon.hpp"
+#include "text/pieces.hpp"
 
 namespace steppe::text::model {
-
-using namespace strings;
-
-struct Pieces;
 
 /// While a token's own bytes are merged, a run of ever longer tokens stands at each of its ends.
 struct alignas(8) Phase {

@@ -282,6 +282,16 @@ struct MoveAdded {
   }
 };
 
+struct UniteAdded {
+  Mask from[2];
+  Mask to[2];
+
+  STEPPE_PORTABLE void operator()(int64_t i) const {
+    STEPPE_UNROLL
+    for (int m = 0; m < 2; ++m) const_cast<uint32_t*>(to[m].words)[i] |= from[m].word(i);
+  }
+};
+
 class Normalizer {
  public:
   /// Waits for the size.
@@ -327,9 +337,16 @@ std::vector<Range> isolated_characters(bool with_chinese) {
   return joined({symbols, category("P"), with_chinese ? ideographs : std::span<Range const>()});
 }
 
-Occurrences find_added(Job& job, std::vector<std::string> tokens) {
+Occurrences find_added(Job& job, std::vector<std::string> tokens, Occurrences earlier) {
   std::ranges::sort(tokens, std::greater<>(), &std::string::size);
-  return find_targets(job, tokens);
+  Occurrences found = find_targets(job, tokens);
+  if (!found.bytes) return earlier;
+  if (earlier.bytes) {
+    segments::for_each_index(
+        job.call, divide_up(job.chars.end, chunk_bytes),
+        UniteAdded{{earlier.firsts, earlier.bytes}, {found.firsts, found.bytes}});
+  }
+  return found;
 }
 
 void normalize_input(Job& job, Normalization steps, Occurrences& added) {

@@ -13,8 +13,8 @@ using namespace strings;
 /// CJK ideographs.
 std::vector<unicode::Range> isolated_characters(bool with_chinese);
 
-/// The leftmost of `tokens` win, and then the longest.
-Occurrences find_added(Job& job, std::vector<std::string> tokens);
+/// Those of `tokens`, together with any `earlier` ones. The leftmost win, and then the longest.
+Occurrences find_added(Job& job, std::vector<std::string> tokens, Occurrences earlier = {});
 
 /// Reopens the job on its text, normalised but with no space added or changed. Added tokens stay as
 /// they are, and `added` follows them to their new places.

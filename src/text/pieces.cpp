@@ -2,6 +2,8 @@
 
 #include "exec/launch.hpp"
 #include "segments/each.hpp"
+#include "strings/mark.hpp"
+#include "text/look_up.hpp"
 #include "text/sums.hpp"
 #include "text/tokens.hpp"
 
@@ -26,20 +28,22 @@ struct TokenFirsts {
   STEPPE_PORTABLE uint32_t operator()(int64_t i) const { return firsts.word(i) | inner.word(i); }
 };
 
-struct StoreIds {
-  Pieces tokens;
-  Mask continuing;
-  Naming naming;
+struct StoreIds : PieceLookUp {
+  struct Scratch {
+    ListedPiece lists[tile_stretches][stretch_bytes];
+  };
+
+  int32_t unknown_id;
   int32_t* ids;
 
-  STEPPE_PORTABLE void operator()(int64_t i) const {
-    int32_t* next = ids + tokens.firsts.rank(i * chunk_bytes);
-    uint32_t const later = continuing ? continuing.word(i) : 0;
-    uint32_t const added = tokens.added_in(i);
-    tokens.for_each(i, tokens.firsts.word(i) & tokens.chars.own(i), [&](int bit, int size) {
-      auto const role = static_cast<Role>((later >> bit & 1) + 2 * (added >> bit & 1));
-      uint32_t const value = naming.lexicon.find(tokens.chars, i * chunk_bytes + bit, size, role);
-      *next++ = value == absent ? naming.unknown_id : static_cast<int32_t>(value % is_conditional);
+  template <class Team>
+  STEPPE_PORTABLE void operator()(Team team, int64_t tile, Scratch& scratch) const {
+    for_each_stretch(team, tile, [&](auto warp, int number, int64_t origin) {
+      int32_t* const mine = ids + pieces.firsts.rank(origin);
+      look_up<false>(warp, origin, scratch.lists[number], [&](int k, uint32_t value) {
+        exec::store(mine + k,
+                    value == absent ? unknown_id : static_cast<int32_t>(value % is_conditional));
+      });
     });
   }
 };
@@ -61,10 +65,10 @@ Column list_ids(Job& job, Pieces pieces, Mask inner, Naming naming) {
   int64_t const count = count_marks(job.call, firsts, job.chars.end);
   Type const type = job.list_type(TypeId::int32, count);
   Buffer const ids = job.call.allocate(4 * count);
-  segments::for_each_index(job.call, divide_up(job.chars.end, chunk_bytes),
-                           StoreIds{pieces, naming.has_continuations ? inner : Mask{}, naming,
-                                    exec::writable<int32_t>(ids)},
-                           16 * chunk_bytes);
+  StoreIds const kernel{{pieces, naming.lexicon, naming.has_continuations ? inner : Mask{}},
+                        naming.unknown_id,
+                        exec::writable<int32_t>(ids)};
+  exec::launch(job.call, kernel.grid(), kernel);
   return job.lists(type, offsets_by_rank(job, firsts, type),
                    numbers_column(job.call, TypeId::int32, count, ids));
 }

@@ -2,10 +2,11 @@
 #include <algorithm>
 
 #include "exec/launch.hpp"
+#include "strings/mark.hpp"
 #include "strings/sets.hpp"
+#include "text/cut_pieces.hpp"
 #include "text/framing.hpp"
 #include "text/normalizer.hpp"
-#include "text/pieces.hpp"
 
 namespace steppe::text {
 namespace model {
@@ -55,12 +56,15 @@ struct LongestFirst {
   Mask inner;
   int32_t max_word_length;
 
-  STEPPE_PORTABLE void operator()(int64_t position, int size) const {
-    if (size > lesser(max_word_length, +short_piece)) return cut_long(*this, position, size);
-    uint64_t cuts = 0;
-    if (cover(position, size, [&](int at) { cuts |= uint64_t{1} << at; })) {
-      add_cuts(inner, position, cuts);
-    }
+  [[nodiscard]] STEPPE_PORTABLE bool handles(int64_t position, int size) const {
+    if (size <= lesser(max_word_length, +short_piece)) return false;
+    cut_long(*this, position, size);
+    return true;
+  }
+
+  [[nodiscard]] STEPPE_PORTABLE uint64_t cuts(int64_t position, int size) const {
+    uint64_t found = 0;
+    return cover(position, size, [&](int at) { found |= uint64_t{1} << at; }) ? found : 0;
   }
 
  private:
@@ -90,13 +94,14 @@ struct LongestFirst {
 };
 
 Column word_piece_ids(Job& job, WordPiece const& model, SubwordOptions options,
-                      std::vector<std::string> const& sought_tokens) {
+                      Sought const& sought) {
   exec::Call& call = job.call;
   job.drop_bytes_of_nulls();
-  Occurrences added = find_added(job, sought_tokens);
+  Occurrences added = find_added(job, sought.raw);
   Normalization steps = model.options.normalization;
   steps.lower = options.lower.value_or(steps.lower);
   if (options.normalize) normalize_input(job, steps, added);
+  added = find_added(job, sought.normalized, std::move(added));
 
   CharMap const classes = bert_classes(call, options.normalize && steps.isolate_chinese);
   auto const words = mark(call, job.chars.end,
@@ -105,7 +110,7 @@ Column word_piece_ids(Job& job, WordPiece const& model, SubwordOptions options,
   Pieces const pieces{job.chars, words[0], words[1], added.bytes};
   Owned<Mask> const inner = cleared_mask(call, job.chars.end);
   Lexicon const lexicon = model.lexicon.on(call);
-  cut_pieces(call, pieces, lexicon,
+  cut_pieces(call, {pieces, lexicon}, inner,
              LongestFirst{job.chars, model.trie.on(call), inner,
                           static_cast<int32_t>(model.options.max_word_length)});
   return list_ids(job, pieces, inner, {lexicon, model.unknown_id, true});
@@ -151,7 +156,7 @@ Column subword_tokenize(Column const& input, Vocabulary const& vocabulary, Subwo
                         Context const& context) {
   strings::Job job("subword_tokenize", input, context, options.widen);
   model::WordPiece const& model = vocabulary.model();
-  auto const tokens = model::sought(job, model.options.extra, options.allow_special);
+  model::Sought const tokens(job, model.options.extra, options.allow_special);
   model::Framing const framing(model.options.extra, options.add_special_tokens);
   return job.for_each_row(
       [&] { return framing.around(job, model::word_piece_ids(job, model, options, tokens)); });

@@ -115,7 +115,11 @@ def agree(encode, path, device, rows=ROWS):
     ids=str,
 )
 def test_word_piece_is_that_of_tokenizers(device, save, steps):
-    agree(text.subword_tokenize, save(bert_json(**steps)), device)
+    content = bert_json(**steps)
+    # Their ids are not those that the file gives.
+    later = ("Ab", "e,", "the")
+    content["added_tokens"] += [added(it, 9999, special=False, normalized=True) for it in later]
+    agree(text.subword_tokenize, save(content), device)
 
 
 @pytest.mark.parametrize("split", ["gpt2", "llama3"])
@@ -200,6 +204,7 @@ def test_file_is_read_however_it_was_saved(save, as_saved):
     [
         (text.Vocabulary.from_file, b"[UNK]\n\na", "line 2 is empty"),
         (text.Vocabulary.from_file, "[UNK]".encode("utf-16"), "utf-8"),
+        (text.Merges.from_file, b"", "empty"),
         (text.Merges.from_file, b"a b\na b c", "line 2 must be two tokens"),
         (functools.partial(text.BpeTokenizer.from_tiktoken, split="gpt2"), b"a,1", "line 1"),
         (text.Vocabulary.from_tokenizer_json, b"[UNK]\n", "line 1"),
@@ -223,7 +228,8 @@ def test_bad_file_is_named_with_its_fault(save, load, content, message):
         (bert_json() | {"truncation": {"max_length": 9}}, "truncation.*ignore_lengths"),
         (bert_json() | {"post_processor": {"type": "Novel"}}, "post-processor Novel"),
         (bert_json() | {"novel_step": {"type": "Novel"}}, "novel_step"),
-        (bert_json() | {"added_tokens": [added("a", 5, normalized=True)]}, "a needs a search"),
+        (bert_json() | {"added_tokens": [added("É", 5, normalized=True)]}, "needs normalizing"),
+        (bert_json() | {"added_tokens": [added("a", 5, special=False, rstrip=True)]}, "rstrip"),
         (bpe_json() | {"added_tokens": [added("a", 5, lstrip=True)]}, "a needs lstrip"),
         (bpe_json() | {"normalizer": {"type": "NFC"}}, "normalizer NFC"),
         (bpe_json() | {"piece_normalizer": {"type": "PrefixSpace"}}, "PrefixSpace"),
