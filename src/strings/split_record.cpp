@@ -75,6 +75,8 @@ struct StoreChunkOffsets : PieceOffsets {
         lesser<int64_t>(divide_up(rows.all.end - begin, chunk_bytes), tile_chunks));
     team.for_each(chunks, [&](int k) {
       int64_t const i = first_chunk + k;
+      uint32_t const mine = cuts.word(i);
+      if (mine == 0 && is_deep_in_a_row(i)) return;
       Step const step = edit.step(i);
       auto const start = static_cast<int>(step.position - base);
       // Stores the offset of each of `bits`, from `piece` on.
@@ -91,7 +93,6 @@ struct StoreChunkOffsets : PieceOffsets {
         }
       };
       int64_t earlier = cuts.rank(i * chunk_bytes) - first;
-      uint32_t const mine = cuts.word(i);
       if (!rows_start_pieces) return store(earlier, mine);
       rows.for_each_part(i, [&](int64_t row, Span span, uint32_t part) {
         int64_t const piece = earlier + started_before(row);
@@ -105,6 +106,13 @@ struct StoreChunkOffsets : PieceOffsets {
       if (scratch.staged[piece] != unused)
         store_integer(offsets, width == 8 ? 8 : 4, first + piece, base + scratch.staged[piece]);
     });
+  }
+
+  /// Whether chunk `i` is known, with no search, to lie inside a row and after its first byte.
+  [[nodiscard]] STEPPE_PORTABLE bool is_deep_in_a_row(int64_t i) const {
+    if (i == 0) return false;
+    Span const row = rows[rows.landmark_before(i * chunk_bytes)];
+    return row.begin < i * chunk_bytes && row.end >= (i + 1) * chunk_bytes;
   }
 
   STEPPE_RARE static void store_directly(void* offsets, int width, int64_t piece, Step step,
