@@ -64,10 +64,8 @@ void launch(int device_index, Stream stream, int64_t tiles, int unused_scratch,
   constexpr int shared_bytes_without_asking = 48 << 10;
   OnDevice const on_device(device_index);
   auto const* const function = reinterpret_cast<void const*>(run<Kernel>);
-  if constexpr (shared_bytes > shared_bytes_without_asking) {
-    check(
-        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
-  }
+  if constexpr (shared_bytes > shared_bytes_without_asking)
+    allow_shared_memory(function, shared_bytes);
   void* arguments[] = {const_cast<Kernel*>(&kernel)};
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(tiles)), dim3(Kernel::shape.lanes),
                          arguments, shared_bytes - unused_scratch, native(stream)));

@@ -34,6 +34,15 @@ void check(cudaError_t status) {
   throw DeviceError(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
+void allow_shared_memory(void const* kernel, int bytes) {
+  cudaError_t const status =
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  if (status != cudaErrorInvalidValue) return check(status);
+  cudaGetLastError();
+  throw DeviceError("this call needs " + std::to_string(bytes >> 10) +
+                    " KiB of shared memory, which this GPU lacks; move its input with to_host");
+}
+
 OnDevice::OnDevice(int index) {
   int current = 0;
   check(cudaGetDevice(&current));

@@ -11,6 +11,9 @@ namespace steppe::exec::accelerator {
 /// Throws DeviceError unless `status` is success.
 void check(cudaError_t status);
 
+/// Lets a kernel have over 48 KiB. Throws DeviceError if the current GPU has less to give.
+void allow_shared_memory(void const* kernel, int bytes);
+
 inline cudaStream_t native(Stream stream) {
   return reinterpret_cast<cudaStream_t>(stream);  // NOLINT(performance-no-int-to-ptr)
 }
