@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "steppe/abi/arrow.hpp"
 #include "steppe/column.hpp"
@@ -23,6 +24,14 @@ namespace steppe {
 Column to_device(Column const& column, Device device = default_device(),
                  Context const& context = {});
 Table to_device(Table const& table, Device device = default_device(), Context const& context = {});
+
+/// The chunks of one column, joined on `device` as `from_arrow` joins them. That spares the host a
+/// copy, and for a moment takes twice their size on the device, if it has that to give.
+Column to_device(std::span<Column const> chunks, Device device = default_device(),
+                 Context const& context = {});
+
+/// About the bytes that a move of `column` carries. On a GPU this may launch and wait.
+std::int64_t byte_count(Column const& column, Context const& context = {});
 
 /// `to_device` for the CPU.
 Column to_host(Column const& column, Context const& context = {});
@@ -84,6 +93,24 @@ NamedColumn from_arrow(ArrowSchema* schema, ArrowDeviceArray* array, Context con
 /// Reads the stream to its end. One chunk is shared; several are joined by `concatenate`.
 NamedColumn from_arrow(ArrowArrayStream* stream, Context const& context = {});
 NamedColumn from_arrow(ArrowDeviceArrayStream* stream, Context const& context = {});
+
+/// Reads a stream a chunk at a time, for input that is larger than memory. It takes the stream
+/// over.
+///
+///     ChunkReader reader(&stream);
+///     while (auto const chunk = reader.next()) aggregator.add(to_device(chunk->table()));
+class ChunkReader {
+ public:
+  explicit ChunkReader(ArrowArrayStream* stream, Context context = {});
+  explicit ChunkReader(ArrowDeviceArrayStream* stream, Context context = {});
+
+  /// Shares the next chunk, or gives nothing at the end. A stream with no chunks has an empty one.
+  std::optional<NamedColumn> next();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
 
 /// Each `to_arrow` fills structs that the caller must release, and leaves them alone if it throws.
 /// Null counts are exact, and a stream has one chunk.

@@ -77,7 +77,7 @@ std::vector<Buffer> Call::allocate_all(std::span<int64_t const> sizes) const {
 
 void Call::copy(void* to, void const* from, int64_t bytes, Direction direction) const {
   if (bytes == 0) return;
-  state_->copies.fetch_add(1, std::memory_order_relaxed);
+  count_copy();
   driver().copy(to, from, bytes, direction, stream());
 }
 

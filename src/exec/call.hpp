@@ -72,6 +72,7 @@ class Call {
   void wait() const;
 
   void count_launch() const { state_->launches.fetch_add(1, std::memory_order_relaxed); }
+  void count_copy() const { state_->copies.fetch_add(1, std::memory_order_relaxed); }
   void count_wait() const { state_->waits.fetch_add(1, std::memory_order_relaxed); }
 
  private:

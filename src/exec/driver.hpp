@@ -33,11 +33,17 @@ class Driver {
   virtual Stream default_stream() = 0;
   virtual MailboxMemory allocate_mailbox(int64_t capacity) = 0;
 
+  /// A stream that waits for no other by itself, and host memory that transfers reach at full
+  /// speed. Both live as long as the process.
+  virtual Stream make_stream() = 0;
+  virtual std::byte* allocate_pinned(int64_t bytes) = 0;
+
   /// Enqueues a transfer. A pageable source has been read on return; any other host memory is in
   /// use until the stream has been synchronised.
   virtual void copy(void* to, void const* from, int64_t bytes, Direction, Stream) = 0;
 
   virtual void synchronize(Stream) = 0;
+  virtual void wait_for(Event const&) = 0;
 
   /// Waits for every stream, other libraries' too.
   virtual void synchronize_device() = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "exec/per_device.hpp"
+#include "exec/spares.hpp"
 
 namespace steppe::exec {
 namespace {
@@ -13,29 +13,11 @@ constexpr uint64_t least_capacity = 512;
 /// Asking the driver takes a microsecond in which a word would go unnoticed, so it is done rarely.
 constexpr int looks_between_queries = tuned(1 << 16, 1);
 
-/// Pinned memory takes a millisecond to allocate, so mailboxes are kept for reuse.
-struct Spares {
-  std::mutex mutex;
-  std::vector<MailboxMemory> all;
-};
-
-Spares& spares(Device device) {
-  static PerDevice<Spares> spares;
-  return spares.get(device, [] { return Spares{}; });
-}
-
 MailboxMemory take(Call const& call, int64_t capacity) {
-  auto& [mutex, all] = spares(call.device());
-  std::scoped_lock const lock(mutex);
-  auto const fit = std::ranges::find_if(all, [&](auto& it) { return it.capacity >= capacity; });
-  if (fit != all.end()) {
-    MailboxMemory const memory = *fit;
-    all.erase(fit);
-    return memory;
-  }
-  all.reserve(all.capacity() + 1);  // so that giving it back cannot throw
   auto const rounded = std::bit_ceil(greater<uint64_t>(capacity, least_capacity));
-  return call.driver().allocate_mailbox(static_cast<int64_t>(rounded));
+  return Spares<MailboxMemory>::on(call.device())
+      .take([&](MailboxMemory const& spare) { return spare.capacity >= capacity; },
+            [&] { return call.driver().allocate_mailbox(static_cast<int64_t>(rounded)); });
 }
 
 }  // namespace
@@ -48,9 +30,7 @@ Mailbox::Mailbox(Call const& call, int64_t word_count)
 Mailbox::~Mailbox() {
   try {
     if (!has_waited_) call_.driver().synchronize(call_.stream());
-    auto& [mutex, all] = spares(call_.device());
-    std::scoped_lock const lock(mutex);
-    all.push_back(memory_);
+    Spares<MailboxMemory>::on(call_.device()).give_back(memory_);
   } catch (DeviceError const&) {  // NOLINT(bugprone-empty-catch)
     // A failed kernel may have left the counters dirty, so the memory is not reused.
   }

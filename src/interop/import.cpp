@@ -4,20 +4,17 @@
 // which is its last offset, and that may be on a device. So every chunk is first wrapped with that
 // size left open, and then one read settles it for them all.
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <system_error>
 
 #include "interop/arrow_structs.hpp"
 #include "interop/foreign.hpp"
 #include "interop/tree.hpp"
-#include "select/concatenate.hpp"
 #include "steppe/interop.hpp"
 
 namespace steppe {
 namespace interop {
-namespace {
-
-constexpr int64_t open_size = std::numeric_limits<int64_t>::max();
 
 /// An ArrowDeviceArray that Steppe has taken over.
 struct Chunk {
@@ -33,6 +30,17 @@ struct Chunk {
   void** sync_event = nullptr;
 };
 
+/// A stream of either kind that Steppe has taken over.
+struct OpenStream {
+  Field field;
+  Device device;  ///< if it has no chunks
+  std::function<std::optional<Chunk>()> next;
+};
+
+namespace {
+
+constexpr int64_t open_size = std::numeric_limits<int64_t>::max();
+
 class Importer {
  public:
   Importer(Context const& context, Device device) : call_("from_arrow", context, device) {}
@@ -45,11 +53,7 @@ class Importer {
     }
     if (pieces.empty()) return empty(type);
     settle_sizes(pieces);
-
-    Column const first = pieces.front();
-    std::erase_if(pieces, [](Column const& piece) { return piece.row_count() == 0; });
-    if (pieces.size() <= 1) return pieces.empty() ? first : pieces.front();
-    return select::concatenate(call_, pieces, /*may_widen=*/true, select::OrderConflict::ignore);
+    return joined(call_, std::move(pieces));
   }
 
  private:
@@ -194,29 +198,43 @@ NamedColumn import_array(ArrowSchema* schema, Chunk const& chunk, Context const&
 }
 
 template <class Array, class ArrayStream>
-NamedColumn import_stream(ArrayStream* source, int32_t device_type, Context const& context) {
-  Owned<ArrayStream> stream(source);
-  if (stream.release == nullptr) throw ValueError("from_arrow: the stream has been released");
-  auto const check = [&](int status) {
+OpenStream open(ArrayStream* source, int32_t device_type) {
+  auto const stream = std::make_shared<Owned<ArrayStream>>(source);
+  if (stream->release == nullptr) throw ValueError("from_arrow: the stream has been released");
+  auto const check = [stream](int status) {
     if (status == 0) return;
-    char const* const reason = stream.get_last_error(&stream);
+    char const* const reason = stream->get_last_error(stream.get());
     throw Error("from_arrow: the stream failed: " +
                 (reason != nullptr ? reason : std::generic_category().message(status)));
   };
 
   ArrowSchema schema{};
-  check(stream.get_schema(&stream, &schema));
-  Field field = from_arrow(&schema);
+  check(stream->get_schema(stream.get(), &schema));
+  return {from_arrow(&schema), DeviceCode{device_type, 0}.device(), [=]() -> std::optional<Chunk> {
+            Array array{};
+            check(stream->get_next(stream.get(), &array));
+            Chunk chunk(&array);
+            if (chunk.array->release == nullptr) return std::nullopt;
+            return chunk;
+          }};
+}
+
+OpenStream open(ArrowArrayStream* stream) { return open<ArrowArray>(stream, ARROW_DEVICE_CPU); }
+
+OpenStream open(ArrowDeviceArrayStream* stream) {
+  return open<ArrowDeviceArray>(stream, stream->device_type);
+}
+
+NamedColumn import_chunks(OpenStream const& stream, std::span<Chunk const> chunks,
+                          Context const& context) {
+  Device const device = chunks.empty() ? stream.device : chunks.front().code.device();
+  return import_chunks(stream.field, chunks, device, context);
+}
+
+NamedColumn import_stream(OpenStream const& stream, Context const& context) {
   std::vector<Chunk> chunks;
-  while (true) {
-    Array array{};
-    check(stream.get_next(&stream, &array));
-    Chunk chunk(&array);
-    if (chunk.array->release == nullptr) break;
-    chunks.push_back(std::move(chunk));
-  }
-  DeviceCode const code = chunks.empty() ? DeviceCode{device_type, 0} : chunks.front().code;
-  return import_chunks(std::move(field), chunks, code.device(), context);
+  while (auto chunk = stream.next()) chunks.push_back(std::move(*chunk));
+  return import_chunks(stream, chunks, context);
 }
 
 }  // namespace
@@ -231,11 +249,34 @@ NamedColumn from_arrow(ArrowSchema* schema, ArrowDeviceArray* array, Context con
 }
 
 NamedColumn from_arrow(ArrowArrayStream* stream, Context const& context) {
-  return interop::import_stream<ArrowArray>(stream, ARROW_DEVICE_CPU, context);
+  return interop::import_stream(interop::open(stream), context);
 }
 
 NamedColumn from_arrow(ArrowDeviceArrayStream* stream, Context const& context) {
-  return interop::import_stream<ArrowDeviceArray>(stream, stream->device_type, context);
+  return interop::import_stream(interop::open(stream), context);
+}
+
+struct ChunkReader::State {
+  interop::OpenStream stream;
+  Context context;
+  bool has_started = false;
+};
+
+ChunkReader::ChunkReader(ArrowArrayStream* stream, Context context)
+    : state_(std::make_shared<State>(State{interop::open(stream), std::move(context)})) {}
+
+ChunkReader::ChunkReader(ArrowDeviceArrayStream* stream, Context context)
+    : state_(std::make_shared<State>(State{interop::open(stream), std::move(context)})) {}
+
+std::optional<NamedColumn> ChunkReader::next() {
+  auto& [stream, context, has_started] = *state_;
+  if (!stream.next) return std::nullopt;
+  bool const is_first = !std::exchange(has_started, true);
+  if (auto const chunk = stream.next())
+    return interop::import_chunks(stream, {&*chunk, 1}, context);
+  stream.next = nullptr;
+  if (!is_first) return std::nullopt;
+  return interop::import_chunks(stream, {}, context);
 }
 
 }  // namespace steppe

@@ -1,6 +1,15 @@
 #include "interop/tree.hpp"
 
+#include "select/concatenate.hpp"
+
 namespace steppe::interop {
+
+Column joined(exec::Call& call, std::vector<Column> chunks) {
+  Column const first = chunks.front();
+  std::erase_if(chunks, [](Column const& chunk) { return chunk.row_count() == 0; });
+  if (chunks.size() <= 1) return chunks.empty() ? first : chunks.front();
+  return select::concatenate(call, chunks, /*may_widen=*/true, select::OrderConflict::ignore);
+}
 
 Extents read_extents(exec::Call& call, std::span<Column const> columns) {
   std::vector<select::Rows> nodes;

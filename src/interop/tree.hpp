@@ -25,6 +25,9 @@ Column edited(Column const& column, Edit const& edit) {
   return Column::unchecked(std::move(parts));
 }
 
+/// The chunks of one column as one. There is at least one, and a lone one with rows is shared.
+Column joined(exec::Call& call, std::vector<Column> chunks);
+
 using Extents = std::unordered_map<ColumnData const*, select::Extent>;
 
 /// The extent of each node of `columns` that has the bytes or list layout. If there is any,

@@ -1,5 +1,6 @@
 #include "interop/trim.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "column/bitmap.hpp"
@@ -27,11 +28,35 @@ bool is_wasteful(double held_bytes, double used_bytes) {
   return held_bytes > used_bytes * most_bytes_for_each_used + ignored_bytes;
 }
 
+/// From a sample on the host. On a GPU, supposing that all of the data is in use.
+double bytes_for_each_view(Column const& node) {
+  ColumnData const& data = node.data();
+  double bytes = 0;
+  if (!data.device.is_host()) {
+    for (Buffer const& buffer : data.view_data) bytes += static_cast<double>(buffer.size());
+    return bytes * sizeof(View) / static_cast<double>(greater<int64_t>(data.values.size(), 1));
+  }
+  int64_t const count = lesser<int64_t>(data.row_count, 256);
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t const row = i * data.row_count / count;
+    View const view = data.values.data<View>()[data.row_offset + row];
+    if (!view.is_inline() && Bitmap::validity_of(node)[row]) bytes += view.size;
+  }
+  return bytes / static_cast<double>(greater<int64_t>(count, 1));
+}
+
 /// Estimates the bytes in use, supposing that the rows of a node are all alike.
 struct Usage {
   Extents extents;
   double held_bytes = 0;
   double used_bytes = 0;
+  double shared_bytes = 0;  ///< in use among dictionaries and view data, which compacting leaves
+
+  static Usage of(exec::Call& call, Column const& column) {
+    Usage usage{read_extents(call, {&column, 1})};
+    usage.add(column, static_cast<double>(column.row_count()));
+    return usage;
+  }
 
   /// For a node of which `used_rows` are reached from the root.
   void add(Column const& node, double used_rows) {
@@ -46,7 +71,14 @@ struct Usage {
 
     double const used_elements = used_rows * elements_for_each_row(data);
     if (type.layout() == Layout::bytes) used_bytes += used_elements;
-    if (type.layout() == Layout::dictionary) return;
+    if (!data.view_data.empty()) shared_bytes += used_rows * bytes_for_each_view(node);
+    if (type.layout() == Layout::dictionary) {
+      for_each_node(data.children[0], [&](Column const& part) {
+        ColumnData const& whole = part.data();
+        shared_bytes += static_cast<double>(whole.offsets.size() + whole.values.size());
+      });
+      return;
+    }
     for (Column const& child : data.children) add(child, used_elements);
   }
 
@@ -60,6 +92,51 @@ struct Usage {
     return data.type.layout() == Layout::fixed_list ? data.type.parameters().size : 1;
   }
 };
+
+/// Whether no node's rows depend on where those of another lie.
+bool is_flat(Column const& column) {
+  ColumnData const& data = column.data();
+  bool const has_own_rows = data.type.layout() == Layout::dictionary ||
+                            std::ranges::all_of(data.children, [&](Column const& child) {
+                              return data.type.layout() == Layout::struct_ &&
+                                     data.row_offset == 0 && child.row_count() == data.row_count;
+                            });
+  return has_own_rows && data.type.layout() != Layout::sparse_union &&
+         data.type.layout() != Layout::dense_union && std::ranges::all_of(data.children, is_flat);
+}
+
+/// Cuts the buffers of a flat column to its rows, from the byte of a bitmap at which those start.
+/// Only offsets are copied.
+Column cut_buffers(exec::Call& call, Column const& column, Extents const& extents) {
+  std::unordered_map<ColumnData const*, Buffer> offsets;
+  select::Splicer splicer;
+  for_each_node(column, [&](Column const& node) {
+    ColumnData const& data = node.data();
+    if (data.type.layout() != Layout::bytes || offsets.contains(&data)) return;
+    call.read(data.offsets);
+    splicer.start(offsets[&data], 8 * data.type.offset_width());
+    for (int64_t row = 0; row <= data.row_offset % 8; ++row) splicer.append_zero();
+    splicer.append_offsets(Integers::offsets_of(node, 1), data.row_count, -extents.at(&data).begin);
+  });
+  splicer.run(call);
+
+  return edited(column, [&](Column const& node, ColumnData& parts) {
+    int64_t const first = parts.row_offset / 8 * 8;
+    parts.row_offset -= first;
+    auto const cut = [&](Buffer& buffer, int64_t row_bits) {
+      if (buffer)
+        buffer = buffer.slice(first / 8 * row_bits,
+                              divide_up((parts.row_offset + parts.row_count) * row_bits, 8));
+    };
+    cut(parts.validity, 1);
+    if (parts.type.layout() != Layout::bytes)
+      return cut(parts.values,
+                 parts.type.layout() == Layout::bits ? 1 : 8 * int64_t{parts.type.byte_width()});
+    select::Extent const extent = extents.at(&node.data());
+    parts.offsets = offsets.at(&node.data());
+    if (parts.values) parts.values = parts.values.slice(extent.begin, extent.size());
+  });
+}
 
 /// `visit(row, view)` for each view that points into the data. The others may hold anything.
 template <class Visit>
@@ -148,10 +225,15 @@ struct Trimmed {
 
 }  // namespace
 
+int64_t used_bytes(exec::Call& call, Column const& column) {
+  Usage const usage = Usage::of(call, column);
+  return static_cast<int64_t>(usage.used_bytes + usage.shared_bytes);
+}
+
 Column trim_buffers(exec::Call& call, Column const& column) {
-  Usage usage{read_extents(call, {&column, 1})};
-  usage.add(column, static_cast<double>(column.row_count()));
-  return is_wasteful(usage.held_bytes, usage.used_bytes) ? select::compact(call, column) : column;
+  Usage const usage = Usage::of(call, column);
+  if (!is_wasteful(usage.held_bytes, usage.used_bytes)) return column;
+  return is_flat(column) ? cut_buffers(call, column, usage.extents) : select::compact(call, column);
 }
 
 Column trim_view_data(exec::Call const& host, exec::Call& holder, Column const& column) {

@@ -6,8 +6,11 @@
 
 namespace steppe::interop {
 
-/// A compact copy of `column` if much of its buffers lies outside its rows, and else the column
-/// itself. Dictionaries and view data stay as they are.
+/// An estimate of what is left of `column` after both of the others.
+int64_t used_bytes(exec::Call& call, Column const& column);
+
+/// `column` with buffers cut or compacted to its rows, if much of them lies outside those. View
+/// data and the rows of dictionaries stay as they are.
 Column trim_buffers(exec::Call& call, Column const& column);
 
 /// `column` with its view data cut to the ranges that its views point into or, if those are mostly

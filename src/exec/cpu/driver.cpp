@@ -47,11 +47,15 @@ class CpuDriver final : public Driver {
     return {new int64_t[capacity], new uint32_t[capacity](), capacity};
   }
 
+  Stream make_stream() override { return {}; }
+  std::byte* allocate_pinned(int64_t bytes) override { return new std::byte[bytes]; }
+
   void copy(void* to, void const* from, int64_t bytes, Direction, Stream) override {
     std::memcpy(to, from, bytes);
   }
 
   void synchronize(Stream) override {}
+  void wait_for(Event const&) override {}
   void synchronize_device() override {}
   bool is_idle(Stream) override { return true; }
   Event record(Stream) override { return {}; }

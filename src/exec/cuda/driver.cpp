@@ -67,7 +67,7 @@ class CudaDriver final : public Driver {
   explicit CudaDriver(int index) : index_(index) {
     OnDevice const on_device(index_);
     check(cudaDeviceGetAttribute(&processor_count_, cudaDevAttrMultiProcessorCount, index));
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+    stream_ = native(CudaDriver::make_stream());
     pool_ = std::make_shared<BlockCache>(std::make_unique<CudaPool>(index),
                                          BlockCache::Scope{0, most_cached_bytes, default_stream()});
   }
@@ -87,6 +87,20 @@ class CudaDriver final : public Driver {
     return {static_cast<int64_t*>(words), static_cast<uint32_t*>(counters), capacity};
   }
 
+  Stream make_stream() override {
+    OnDevice const on_device(index_);
+    cudaStream_t stream{};
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return Stream{reinterpret_cast<std::uintptr_t>(stream)};
+  }
+
+  std::byte* allocate_pinned(int64_t bytes) override {
+    OnDevice const on_device(index_);
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault));
+    return static_cast<std::byte*>(memory);
+  }
+
   void copy(void* to, void const* from, int64_t bytes, Direction direction,
             Stream stream) override {
     OnDevice const on_device(index_);
@@ -98,6 +112,11 @@ class CudaDriver final : public Driver {
   void synchronize(Stream stream) override {
     OnDevice const on_device(index_);
     check(cudaStreamSynchronize(native(stream)));
+  }
+
+  void wait_for(Event const& event) override {
+    OnDevice const on_device(index_);
+    check(cudaEventSynchronize(static_cast<cudaEvent_t>(event.get())));
   }
 
   void synchronize_device() override {

@@ -95,9 +95,19 @@ class EmulatedDevice final : public Driver, public MemoryResource {
     return {new int64_t[capacity], counters, capacity};
   }
 
+  Stream make_stream() override {
+    std::scoped_lock const lock(mutex);
+    return Stream{reinterpret_cast<std::uintptr_t>(&stream_names_.emplace_back())};
+  }
+
+  std::byte* allocate_pinned(int64_t bytes) override {
+    std::scoped_lock const lock(mutex);
+    return pinned_.emplace_back(bytes).data();
+  }
+
   void copy(void* to, void const* from, int64_t bytes, Direction direction,
             Stream stream) override {
-    if (direction == Direction::to_host) {
+    if (direction == Direction::to_host || is_pinned(from)) {
       push(stream, [=] { std::memcpy(to, from, bytes); });
     } else {
       push(stream, [to, staged = std::string(static_cast<char const*>(from), bytes)] {
@@ -109,6 +119,12 @@ class EmulatedDevice final : public Driver, public MemoryResource {
   void synchronize(Stream stream) override {
     Running const running;
     queue(stream).run_until(queue(stream).end());
+  }
+
+  void wait_for(Event const& event) override {
+    Running const running;
+    auto const [steps, step] = *static_cast<Position*>(event.get());
+    steps->run_until(step);
   }
 
   void synchronize_device() override {
@@ -159,8 +175,17 @@ class EmulatedDevice final : public Driver, public MemoryResource {
     queue(stream).push(std::move(step));
   }
 
+  bool is_pinned(void const* address) {
+    std::scoped_lock const lock(mutex);
+    return std::ranges::any_of(pinned_, [&](auto const& block) {
+      return address >= block.data() && address < block.data() + block.size();
+    });
+  }
+
   Arena arena_;
   std::map<Stream, Queue> queues_;
+  std::deque<int64_t> stream_names_;
+  std::deque<std::vector<std::byte>> pinned_;
 };
 
 }  // namespace
