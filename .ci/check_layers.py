@@ -22,6 +22,7 @@ LAYERS = {
     "keys": ["distinct"],
     "tdigest": ["tdigest"],
     "aggregate": ["group_by"],
+    "compute": ["compute"],
 }
 EVERYTHING = len(LAYERS)
 

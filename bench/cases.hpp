@@ -34,5 +34,7 @@ void add_tokenizer_cases(std::vector<Case>& cases);
 void add_convert_cases(std::vector<Case>& cases);
 void add_group_by_cases(std::vector<Case>& cases);
 void add_tdigest_cases(std::vector<Case>& cases);
+void add_compute_cases(std::vector<Case>& cases);
+void add_transfer_cases(std::vector<Case>& cases);
 
 }  // namespace bench

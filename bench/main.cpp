@@ -107,6 +107,8 @@ void run(Arguments const& arguments) {
   bench::add_convert_cases(cases);
   bench::add_group_by_cases(cases);
   bench::add_tdigest_cases(cases);
+  bench::add_compute_cases(cases);
+  bench::add_transfer_cases(cases);
   auto const name = [](bench::Case const& it) { return it.op + "," + it.shape; };
   auto const is_chosen = [&](bench::Case const& it) {
     return arguments.patterns.empty() ||

@@ -32,7 +32,7 @@ endfunction()
 
 # Each layer uses only those before it.
 set(folders exec exec/cpu column segments select interop unicode strings regex text convert keys
-    tdigest aggregate)
+    tdigest aggregate compute)
 if(STEPPE_ACCELERATOR STREQUAL none)
   list(APPEND folders exec/none)
 else()

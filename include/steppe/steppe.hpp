@@ -2,6 +2,7 @@
 #pragma once
 
 #include "steppe/column.hpp"
+#include "steppe/compute.hpp"
 #include "steppe/context.hpp"
 #include "steppe/convert.hpp"
 #include "steppe/device.hpp"
