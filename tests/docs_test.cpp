@@ -26,6 +26,35 @@ TEST(Docs, ApiExample) {
   EXPECT_EQ(test::to_text(result["rain"]), "[13, 722, null, null, null]");
 }
 
+TEST(Docs, ComputeExample) {
+  Context const context(default_device());
+  ColumnData days = test::column_of<std::int32_t>(context, {19753, 19754}).data();
+  days.type = TypeId::date32;
+  Table const table({{"price", test::column_of<double>(context, {10, 2})},
+                     {"discount", test::column_of<double>(context, {0.5, 0})},
+                     {"day", Column(days)}});
+
+  Column const paid = compute::multiply(table["price"], compute::subtract(1, table["discount"]));
+  compute::Scalar const february(TypeId::date32, 19754);
+  Column const is_wanted = compute::compare(table["day"], compute::Comparison::less, february);
+
+  EXPECT_EQ(test::download<double>(filter(paid, is_wanted).data().values), std::vector{5.0});
+}
+
+TEST(Docs, StreamingExample) {
+  Context const host(Device{});
+  ArrowArrayStream stream;
+  to_arrow(Table({{"lang", test::column_of<std::int8_t>(host, {7, 7})},
+                  {"score", test::column_of<std::int64_t>(host, {4, 3})}}),
+           &stream);
+
+  ChunkReader reader(&stream);
+  Aggregator aggregator({"lang"}, {{"score", Aggregate::max}});
+  while (auto const chunk = reader.next()) aggregator.add(to_device(chunk->table()));
+
+  EXPECT_EQ(test::to_text(aggregator.result()["score_max"]), "[4]");
+}
+
 TEST(Docs, GroupByExamples) {
   Context const context(default_device());
   Table const table(

@@ -82,6 +82,19 @@ Rows Argument::load(Role role, Context const& context) const {
                   nb::inst_name(object_).c_str() + " does not");
 }
 
+Chunks Data::chunks() const {
+  std::optional<ChunkReader> reader;
+  if (nb::gil_scoped_acquire const gil; table_ == nullptr && column_ == nullptr)
+    reader = open_arrow_stream(object_);
+  if (!reader)
+    return [whole = std::optional(load({}))]() mutable { return std::exchange(whole, {}); };
+  return [reader = *reader]() mutable -> std::optional<Rows> {
+    auto const chunk = reader.next();
+    if (!chunk) return std::nullopt;
+    return table_or_column(*chunk);
+  };
+}
+
 Column Argument::load_column(Role role, Device device, Context const& context) const {
   if (column_ != nullptr) return column_->rows();
 

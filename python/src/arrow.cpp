@@ -58,7 +58,29 @@ NamedColumn import_stream(nb::object const& capsule, Context const& context) {
   return from_arrow(stream, context);
 }
 
+template <class ArrayStream>
+ChunkReader open_stream(nb::object const& capsule) {
+  auto* const stream = contents<ArrayStream>(capsule);
+  nb::gil_scoped_release const no_gil;
+  return ChunkReader(stream);
+}
+
 }  // namespace
+
+std::optional<Field> import_field(nb::handle producer) {
+  if (!nb::hasattr(producer, "__arrow_c_schema__")) return std::nullopt;
+  nb::object const capsule = producer.attr("__arrow_c_schema__")();
+  return from_arrow(contents<ArrowSchema>(capsule));
+}
+
+std::optional<ChunkReader> open_arrow_stream(nb::handle producer) {
+  if (nb::hasattr(producer, "__arrow_c_device_array__")) return std::nullopt;
+  if (nb::hasattr(producer, "__arrow_c_device_stream__"))
+    return open_stream<ArrowDeviceArrayStream>(producer.attr("__arrow_c_device_stream__")());
+  if (nb::hasattr(producer, "__arrow_c_array__") || !nb::hasattr(producer, "__arrow_c_stream__"))
+    return std::nullopt;
+  return open_stream<ArrowArrayStream>(producer.attr("__arrow_c_stream__")());
+}
 
 std::optional<NamedColumn> import_arrow(nb::handle producer, Context const& context) {
   // The device methods come first, as the others may copy to the host.

@@ -21,6 +21,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <functional>
 #include <initializer_list>
 
 #include "steppe/steppe.hpp"
@@ -55,11 +56,13 @@ class Argument {
   [[nodiscard]] Rows load(Role role, Context const& context) const;
   [[nodiscard]] Column load_column(Role role, Device device, Context const& context) const;
 
- private:
   nb::handle object_;
   Table const* table_ = nullptr;
   NamedColumn const* column_ = nullptr;
 };
+
+/// Gives one chunk at a time, then nothing. It must be called without the GIL.
+using Chunks = std::function<std::optional<Rows>()>;
 
 /// A table or a column.
 struct Data : Argument {
@@ -68,6 +71,9 @@ struct Data : Argument {
   [[nodiscard]] Rows load(Context const& context) const {
     return Argument::load(Role::data, context);
   }
+
+  /// As `load`, but a stream's chunks stay apart.
+  [[nodiscard]] Chunks chunks() const;
 
   /// `operation(rows)`, where `rows` is a Table or a Column. A column's result keeps its name.
   template <class Operation>
@@ -110,6 +116,7 @@ Enum choose(Word word, std::string_view option, std::initializer_list<std::strin
   return static_cast<Enum>(position_of(word, option, words));
 }
 
+void bind_compute(nb::module_& module);
 void bind_context(nb::module_& module);
 void bind_convert(nb::module_& module);
 void bind_data(nb::module_& module);

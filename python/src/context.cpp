@@ -121,6 +121,13 @@ CuPy stream, or any object with `__cuda_stream__`. `memory_resource` is a `stepp
 Both are kept alive for as long as a result needs them.)")
       .def("__init__", construct, "device"_a = nb::none(), nb::kw_only(),
            "stream"_a.none() = nb::none(), "memory_resource"_a.none() = nb::none())
+      .def_static(
+          "default_for",
+          [](Word device) {
+            return Context::default_for(device ? Device::parse(*device) : default_device());
+          },
+          "device"_a = nb::none(), WithoutGil(),
+          "The context that calls on `device` use when they are given none.")
       .def_prop_ro(
           "device", [](Context const& self) { return self.device().to_string(); },
           "Where its calls run.")

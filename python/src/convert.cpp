@@ -27,21 +27,6 @@ static Separators read(Given const& given, As<Separators> /*type*/) {
   return {text(0), text(1), text(2)};
 }
 
-/// An Arrow type of any library, or the name of a type of numbers.
-static Type read(Given const& given, As<Type> /*type*/) {
-  if (nb::hasattr(given.object, "__arrow_c_schema__")) {
-    nb::object const capsule = given.object.attr("__arrow_c_schema__")();
-    void* const schema = PyCapsule_GetPointer(capsule.ptr(), "arrow_schema");
-    if (schema == nullptr) throw nb::python_error();
-    return from_arrow(static_cast<ArrowSchema*>(schema)).type;
-  }
-  if (!nb::isinstance<nb::str>(given.object)) given.refuse("an Arrow type or its name");
-  int const position = read_word<int>(given, {"int8", "int16", "int32", "int64", "uint8", "uint16",
-                                              "uint32", "uint64", "float32", "float64"});
-  return position < 8 ? static_cast<TypeId>(static_cast<int>(TypeId::int8) + position)
-                      : (position == 8 ? TypeId::float32 : TypeId::float64);
-}
-
 void bind_convert(nb::module_& core) {
   nb::module_ module = core.def_submodule("_convert");
   auto const parser = [&](char const* name, auto function, char const* doc, auto const&... middle) {

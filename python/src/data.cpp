@@ -58,6 +58,21 @@ Self sliced(Self const& self, nb::slice const& rows) {
   return self.with_rows(self.rows().slice(first, static_cast<std::int64_t>(count)));
 }
 
+/// There is at least one chunk, and the first gives its kind and name.
+Rows moved(std::vector<Rows> const& chunks, Device device, Context const& context) {
+  std::vector<Column> columns;
+  columns.reserve(chunks.size());
+  for (Rows const& chunk : chunks)
+    columns.push_back(std::visit([](auto const& data) { return data.rows(); }, chunk));
+  Column const whole = to_device(columns, device, context);
+  return std::visit([&](auto const& first) { return Rows(first.with_rows(whole)); },
+                    chunks.front());
+}
+
+struct ChunkIterator {
+  Chunks next;
+};
+
 /// Binds a method of the Arrow PyCapsule interface, which lets a producer ignore the schema that
 /// is asked for. Of any further keyword, it may ignore only a None.
 template <class Self, class Export>
@@ -84,6 +99,13 @@ void bind_rows(nb::class_<Self>& type) {
       .def_prop_ro(
           "device", [](Self const& self) { return self.rows().device().to_string(); },
           "Where the data is, such as 'cuda:0' or 'cpu'.")
+      .def_prop_ro(
+          "nbytes",
+          [](Self const& self) {
+            nb::gil_scoped_release const no_gil;
+            return byte_count(self.rows());
+          },
+          "About the bytes that a move to another device carries.")
       .def(
           "to_host", [](Self const& self) { return self.with_rows(to_host(self.rows())); },
           WithoutGil(), "The same rows on the CPU.")
@@ -164,7 +186,10 @@ void bind_data(nb::module_& module) {
       "to_device",
       [](Data data, Word device, ContextArgument const& context) {
         Device const target = device ? Device::parse(*device) : context.device();
-        return data.apply({}, [&](auto const& rows) { return to_device(rows, target, context); });
+        Chunks const next = data.chunks();
+        std::vector<Rows> chunks;
+        while (auto chunk = next()) chunks.push_back(std::move(*chunk));
+        return moved(chunks, target, context);
       },
       "data"_a, "device"_a = nb::none(), nb::kw_only(), context_keyword(), WithoutGil(),
       R"(The table or column `data` on `device`: shared if it is there already, and else copied.
@@ -172,6 +197,20 @@ void bind_data(nb::module_& module) {
 `device` defaults to that of `context`, or to the first of `devices()`.
 
 >>> table = steppe.to_device(pyarrow.table({"n": [1, 2]})))");
+
+  // These two are for steppe.batches.
+  nb::class_<ChunkIterator>(module, "_Chunks")
+      .def(
+          "__init__",
+          [](ChunkIterator* self, Data data) { new (self) ChunkIterator{data.chunks()}; }, "data"_a,
+          WithoutGil())
+      .def("read", [](ChunkIterator const& self) { return self.next(); }, WithoutGil());
+  module.def(
+      "_join_on",
+      [](std::vector<Rows> const& chunks, std::string_view device) {
+        return moved(chunks, Device::parse(device), {});
+      },
+      "chunks"_a, "device"_a, WithoutGil());
 
   module.def(
       "to_host",

@@ -38,4 +38,5 @@ NB_MODULE(_core, module) {
   bind_convert(module);
   bind_group_by(module);
   bind_tdigest(module);
+  bind_compute(module);
 }

@@ -9,6 +9,8 @@ namespace steppe::python {
 // These give nothing if `producer` does not speak the protocol.
 
 std::optional<NamedColumn> import_arrow(nb::handle producer, Context const& context);
+std::optional<Field> import_field(nb::handle producer);
+std::optional<ChunkReader> open_arrow_stream(nb::handle producer);
 std::optional<Column> import_dlpack(nb::handle producer, Booleans booleans, Context const& context);
 
 nb::capsule export_schema(Field const& field);

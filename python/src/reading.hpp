@@ -62,6 +62,8 @@ Column read(Given const& given, As<Column>);
 /// Several columns, or those of a table.
 std::vector<Column> read(Given const& given, As<std::vector<Column>>);
 Context read(Given const& given, As<Context>);
+/// An Arrow type of any library, or the name of a type of numbers.
+Type read(Given const& given, As<Type>);
 
 strings::Text read(Given const& given, As<strings::Text>);
 strings::Integer read(Given const& given, As<strings::Integer>);

@@ -7,7 +7,7 @@ pandas and DuckDB, and DLPack producers such as NumPy, torch and CuPy. It runs w
 >>> pyarrow.table(steppe.filter(table, [True, False, True]))
 """
 
-from steppe import convert, strings, text
+from steppe import compute, convert, strings, text
 from steppe._aggregation import Aggregation
 from steppe._core import (
     Aggregator,
@@ -33,6 +33,7 @@ from steppe._core import (
     to_host,
 )
 from steppe._protocols import Data, MemoryResource
+from steppe._streaming import batches, map_batches
 
 __all__ = [
     "Aggregation",
@@ -45,6 +46,8 @@ __all__ = [
     "Table",
     "__version__",
     "approx_count_distinct",
+    "batches",
+    "compute",
     "concatenate",
     "convert",
     "devices",
@@ -55,6 +58,7 @@ __all__ = [
     "group_by_final",
     "group_by_merge",
     "group_by_partial",
+    "map_batches",
     "merge_tdigest",
     "percentile_approx",
     "strings",

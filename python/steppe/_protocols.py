@@ -1,5 +1,7 @@
 """What Steppe asks of other libraries' objects."""
 
+from datetime import date, time, timedelta
+from decimal import Decimal
 from typing import Any, Protocol, TypeAlias
 
 
@@ -25,6 +27,9 @@ class _Tensor(Protocol):
 
 Data: TypeAlias = _ArrowArray | _ArrowStream | _ArrowDeviceArray | _ArrowDeviceStream | _Tensor
 """A table or a column of any library that speaks the Arrow PyCapsule interface or DLPack."""
+
+Value: TypeAlias = Data | float | Decimal | str | bytes | date | time | timedelta | None
+"""A column, or one value for all rows."""
 
 
 class MemoryResource(Protocol):

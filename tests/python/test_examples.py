@@ -13,7 +13,15 @@ import pytest
 import steppe
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["api.md", "group_by.md", "interop.md", "strings.md", "tdigest.md"]
+PAGES = [
+    "api.md",
+    "compute.md",
+    "group_by.md",
+    "interop.md",
+    "streaming.md",
+    "strings.md",
+    "tdigest.md",
+]
 
 
 def examples(page, language):

@@ -244,6 +244,25 @@ def test_scattered_views_move_only_their_values(gpu):
     assert pa.array(uploaded).to_pylist() == expected
 
 
+def test_a_slice_of_flat_columns_moves_with_no_copy_but_its_offsets(gpu):
+    rng = np.random.default_rng(7)
+    types = [pa.bool_(), pa.int16(), pa.decimal128(9), pa.binary(3), pa.string(), pa.large_binary()]
+    source = pa.table({str(type_): random_array(rng, type_, 6000) for type_ in [*types, pa.null()]})
+    source = source.append_column("coded", pa.array(["a", None, "b"] * 2000).dictionary_encode())
+    host = steppe.Context.default_for("cpu")
+    for first in (4000, 4003, 5999, 6000):
+        part = source[first : first + 300]
+        host.reset_counters()
+        moved = steppe.to_device(part, context=gpu)
+        assert host.counters.peak_bytes - host.counters.live_bytes < 5000
+        assert gpu.counters.live_bytes < source.nbytes / 10
+        assert pa.table(moved) == part
+        back = pa.table(steppe.to_device(source, gpu.device)[first : first + 300])
+        back.validate(full=True)
+        assert back == part
+        del moved
+
+
 def test_shared_buffers_move_once(gpu):
     numbers = pa.array(np.arange(1000))
     table = steppe.to_device(pa.table({"a": numbers, "b": numbers}), context=gpu)

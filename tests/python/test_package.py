@@ -288,7 +288,7 @@ def test_stub_matches_the_module():
         ]
 
     stub = ast.parse((PACKAGE / "_core.pyi").read_text()).body
-    functions = [node for node in stub if isinstance(node, ast.FunctionDef)]
+    functions = [it for it in stub if isinstance(it, ast.FunctionDef) and it.name[0] != "_"]
     classes = {node.name: node for node in stub if isinstance(node, ast.ClassDef)}
     assert {name for name in dir(steppe._core) if name[0] != "_"} == {
         name for name in [*classes, *(node.name for node in functions)] if name[0] != "_"
