@@ -7,17 +7,21 @@
 #   make report                      rewrite the figures of docs/performance.md from bench/results
 #   make lint                        formatting, static analysis, types and layers
 #   make format
+#   make dist                        the sdist and the release wheel, in dist/
+#
+# UNITY=OFF compiles file by file, which is slower from clean and quicker after an edit.
 
 PYTHON ?= python3
 BUILD ?= build
 JOBS ?= $(shell nproc)
+UNITY ?= ON
 
 BIN := $(CURDIR)/.venv/bin
 VENV := .venv/installed
 
 CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test test-release test-emulated bench bench-python report lint format clean release googletest
+.PHONY: demo test test-release test-emulated bench bench-python report lint format dist clean release googletest
 
 # Targets share build folders, and each already uses every core.
 .NOTPARALLEL:
@@ -30,7 +34,7 @@ test: test-release test-emulated
 test-release: $(VENV) googletest
 	$(call configure,release,ON)
 	$(call build,release,all)
-	$(call run_tests,release)
+	$(call run_tests,release,,tests/jobs)
 
 # Python is not built with ASan, so the runtime must be loaded first. Its own leaks are not ours.
 test-emulated: $(VENV) googletest
@@ -50,23 +54,32 @@ bench-python: release
 	$(BIN)/python bench/compare.py $(CASES)
 
 # clang-tidy reads kernels as the emulated build does, and the other accelerators' host code as the
-# release build does.
+# release build does. It needs each file by itself, so it has build folders of its own.
 lint: $(VENV) googletest
-	$(call configure,release,ON)
-	$(call configure,emulated,ON)
+	$(call configure,lint-release,ON)
+	$(call configure,lint-emulated,ON)
 	$(BIN)/python .ci/check_layers.py
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy --strict python/steppe tools
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
-	$(call tidy,emulated,'$(CURDIR)/(src|python|bench|examples)/')
-	$(call tidy,emulated,-checks='$(TEST_CHECKS)' '$(CURDIR)/tests/')
-	$(call tidy,release,'$(CURDIR)/src/exec/(cuda|none)/')
+	$(call tidy,lint-emulated,'$(CURDIR)/(src|python|bench|examples)/')
+	$(call tidy,lint-emulated,-checks='$(TEST_CHECKS)' '$(CURDIR)/tests/')
+	$(call tidy,lint-release,'$(CURDIR)/src/exec/(cuda|none)/')
 
 format: $(VENV)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 	@$(BIN)/clang-format -i $(CXX_FILES)
+
+# auditwheel adds the OpenMP runtime to the wheel, and names the oldest Linux that can run it.
+dist: $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check auditwheel build patchelf
+	rm -rf $(BUILD)/dist
+	CUDAARCHS='80-real;90-real;100-real;120' $(BIN)/python -m build --outdir $(BUILD)/dist \
+	  -Ccmake.define.STEPPE_ACCELERATOR=cuda
+	PATH=$(BIN):$$PATH auditwheel repair --wheel-dir dist $(BUILD)/dist/*.whl
+	cp $(BUILD)/dist/*.tar.gz dist
 
 clean:
 	rm -rf $(BUILD)
@@ -92,11 +105,13 @@ $(VENV): pyproject.toml
 
 emulated_OPTIONS = -DSTEPPE_ACCELERATOR=emulated -DSTEPPE_SHRINK_TILES=ON -DSTEPPE_SANITIZE=ON \
   -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-Og -g1"
+lint-emulated_OPTIONS = $(emulated_OPTIONS) -DSTEPPE_UNITY=OFF
+lint-release_OPTIONS = -DSTEPPE_UNITY=OFF
 
 # The second argument turns the tests on or off. That recompiles nothing.
 configure = $(BIN)/cmake -S . -B $(BUILD)/$(1) -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja \
   --log-level=WARNING -DPython_EXECUTABLE=$(BIN)/python -DSTEPPE_BUILD_PYTHON=ON \
-  -DSTEPPE_BUILD_BENCH=ON -DSTEPPE_BUILD_TESTS=$(2) $($(1)_OPTIONS)
+  -DSTEPPE_BUILD_BENCH=ON -DSTEPPE_BUILD_TESTS=$(2) -DSTEPPE_UNITY=$(UNITY) $($(1)_OPTIONS)
 
 # Only an H100's results are kept in the tree.
 GPU = $(if $(filter cpu,$(CASES)),,$(shell command -v nvcc >/dev/null && \
@@ -118,9 +133,10 @@ build = $(BIN)/ninja -C $(BUILD)/$(1) -j $(JOBS) $(2)
 tidy = PATH=$(BIN):$$PATH run-clang-tidy.py -quiet -hide-progress -j $(JOBS) -p $(BUILD)/$(1) \
   -extra-arg=-idirafter$(shell $(CXX) -print-file-name=include) $(2)
 
-# The suites spend most of their time on one thread, so they run side by side.
+# The suites spend most of their time on one thread, so they run side by side. The arguments are the
+# build, Python's environment and any further tests.
 define run_tests
 $(BUILD)/$(1)/tests/steppe_tests --gtest_brief=1 & \
-  PYTHONPATH=$(abspath $(BUILD))/$(1)/python $(2) $(BIN)/python -m pytest -q --capture=sys tests/python; \
+  PYTHONPATH=$(abspath $(BUILD))/$(1)/python $(2) $(BIN)/python -m pytest -q --capture=sys tests/python $(3); \
   failed=$$?; wait $$! && exit $$failed
 endef
