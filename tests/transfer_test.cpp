@@ -92,7 +92,10 @@ TEST_P(Transfer, ADownloadNeedsNoRoomOnTheDevice) {
   auto const resource = std::make_shared<test::WatchedResource>(device);
   resource->byte_limit = 0;
   Table const moved = to_device(table_of(60, 9), device, context);
-  EXPECT_TRUE(has_patterns(to_host(moved, Context(device, {.resource = resource}))));
+  Context const full(device, {.resource = resource});
+  EXPECT_TRUE(has_patterns(to_host(moved, full)));
+  Column const text = test::strings_of(context, {std::string(200'000, 'a'), "b"});
+  EXPECT_EQ(test::to_text(to_host(text.slice(1, 1), full)), test::to_text(text.slice(1, 1)));
 }
 
 TEST_P(Transfer, ByteCountFollowsASlice) {

@@ -66,7 +66,6 @@ void fetch(exec::Call const& gpu, std::span<Buffer const> sources, std::span<Buf
     try {
       if (parts.size() > 1) splicer.run(gpu);
     } catch (MemoryError const&) {
-      // A download is how a full device gets room, so it must not need any.
       most_packed = -1;
       continue;
     }
@@ -120,10 +119,18 @@ Column upload(std::vector<Column> chunks, Device device, Context const& context)
 Column download(Column const& column, Context const& context) {
   exec::Call gpu("to_host", context, column.device());
   exec::Call const host("to_host", Context::default_for({}), {});
+  // A download is how a full device gets room, so it does without whatever needs more.
+  auto const if_there_is_room = [](Column const& given, auto trim) {
+    try {
+      return trim(given);
+    } catch (MemoryError const&) {
+      return given;
+    }
+  };
   // Views come first, as they say which of their data is needed.
-  Column moved = trim_buffers(gpu, column);
+  Column moved = if_there_is_room(column, [&](auto const& it) { return trim_buffers(gpu, it); });
   transfer(gpu, host, {&moved, 1}, {.view_data = false});
-  moved = trim_view_data(host, gpu, moved);
+  moved = if_there_is_room(moved, [&](auto const& it) { return trim_view_data(host, gpu, it); });
   transfer(gpu, host, {&moved, 1}, {.row_buffers = false});
   return moved;
 }

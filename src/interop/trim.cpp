@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_set>
 
 #include "column/bitmap.hpp"
 #include "column/view.hpp"
@@ -93,34 +94,39 @@ struct Usage {
   }
 };
 
-/// Whether no node's rows depend on where those of another lie.
-bool is_flat(Column const& column) {
+/// Adds the nodes that hold the rows of `column`, which those of dictionaries do not. Returns
+/// whether it is flat: whether all of them have just its rows.
+bool list_flat_nodes(Column const& column, std::vector<Column>& nodes) {
   ColumnData const& data = column.data();
-  bool const has_own_rows = data.type.layout() == Layout::dictionary ||
-                            std::ranges::all_of(data.children, [&](Column const& child) {
-                              return data.type.layout() == Layout::struct_ &&
-                                     data.row_offset == 0 && child.row_count() == data.row_count;
-                            });
-  return has_own_rows && data.type.layout() != Layout::sparse_union &&
-         data.type.layout() != Layout::dense_union && std::ranges::all_of(data.children, is_flat);
+  nodes.push_back(column);
+  if (data.type.layout() != Layout::struct_) {
+    return data.type.layout() == Layout::dictionary || data.type.layout() < Layout::list;
+  }
+  return data.row_offset == 0 && std::ranges::all_of(data.children, [&](Column const& child) {
+           return child.row_count() == data.row_count && list_flat_nodes(child, nodes);
+         });
 }
 
-/// Cuts the buffers of a flat column to its rows, from the byte of a bitmap at which those start.
-/// Only offsets are copied.
-Column cut_buffers(exec::Call& call, Column const& column, Extents const& extents) {
+/// Cuts the buffers of a flat column's `nodes` to its rows, from the byte of a bitmap at which
+/// those start. Only offsets are copied.
+Column cut_buffers(exec::Call& call, std::span<Column const> nodes, Extents const& extents) {
   std::unordered_map<ColumnData const*, Buffer> offsets;
+  std::unordered_set<ColumnData const*> listed;
   select::Splicer splicer;
-  for_each_node(column, [&](Column const& node) {
+  for (Column const& node : nodes) {
     ColumnData const& data = node.data();
-    if (data.type.layout() != Layout::bytes || offsets.contains(&data)) return;
+    if (!listed.insert(&data).second || data.type.layout() != Layout::bytes) continue;
     call.read(data.offsets);
     splicer.start(offsets[&data], 8 * data.type.offset_width());
     for (int64_t row = 0; row <= data.row_offset % 8; ++row) splicer.append_zero();
     splicer.append_offsets(Integers::offsets_of(node, 1), data.row_count, -extents.at(&data).begin);
-  });
+  }
   splicer.run(call);
 
-  return edited(column, [&](Column const& node, ColumnData& parts) {
+  return edited(nodes.front(), [&](Column const& node, ColumnData& parts) {
+    if (!listed.contains(&node.data())) return;
+    // Chunks know that they share a dictionary by its addresses, so it must stay as it is.
+    if (parts.type.layout() == Layout::dictionary) parts.children = node.data().children;
     int64_t const first = parts.row_offset / 8 * 8;
     parts.row_offset -= first;
     auto const cut = [&](Buffer& buffer, int64_t row_bits) {
@@ -233,7 +239,9 @@ int64_t used_bytes(exec::Call& call, Column const& column) {
 Column trim_buffers(exec::Call& call, Column const& column) {
   Usage const usage = Usage::of(call, column);
   if (!is_wasteful(usage.held_bytes, usage.used_bytes)) return column;
-  return is_flat(column) ? cut_buffers(call, column, usage.extents) : select::compact(call, column);
+  std::vector<Column> nodes;
+  return list_flat_nodes(column, nodes) ? cut_buffers(call, nodes, usage.extents)
+                                        : select::compact(call, column);
 }
 
 Column trim_view_data(exec::Call const& host, exec::Call& holder, Column const& column) {

@@ -263,6 +263,14 @@ def test_a_slice_of_flat_columns_moves_with_no_copy_but_its_offsets(gpu):
         del moved
 
 
+def test_slices_still_share_their_dictionary(gpu):
+    words = pa.array([{"word": f"w{n}"} for n in range(100)])
+    coded = pa.DictionaryArray.from_arrays(pa.array(np.arange(40_000) % 100, pa.int8()), words)
+    table = pa.table({"coded": coded, "n": np.arange(40_000)})
+    moved = steppe.to_device(pa.Table.from_batches(table.to_batches(4000)), context=gpu)
+    assert pa.table(moved) == table
+
+
 def test_shared_buffers_move_once(gpu):
     numbers = pa.array(np.arange(1000))
     table = steppe.to_device(pa.table({"a": numbers, "b": numbers}), context=gpu)
