@@ -227,26 +227,6 @@ struct Limited {
   }
 };
 
-/// The same from the rows' side, for when they keep few marks beside the chunks that they span.
-struct KeepNth {
-  Rows rows;
-  Marks marks;
-  From from;
-  int32_t limit;
-  Mask kept;
-
-  /// A search for a mark costs about as much as this many chunks of `Limited`.
-  static constexpr int cost = tuned(16, 1);
-
-  STEPPE_PORTABLE void operator()(int64_t i) const {
-    Span const row = rows[i / limit];
-    auto const skipped = static_cast<int>(i % limit);
-    int64_t const found =
-        from == From::left ? marks.nth(row, skipped) : marks.nth_last(row, skipped);
-    if (found >= row.begin && found < row.end) set_bit(kept, found);
-  }
-};
-
 }  // namespace
 
 Owned<Marks> hits_of(Job& job, std::string_view needle) {
@@ -303,15 +283,7 @@ Owned<Marks> disjoint_hits(Job& job, std::string_view needle, From from, int32_t
 
 Owned<Marks> limited(Job& job, Owned<Marks> marks, From from, int32_t limit) {
   if (limit == beyond_any_row) return marks;
-  int64_t const size = job.chars.end;
-  if (limit >= size / (KeepNth::cost * chunk_bytes) / greater<int64_t>(job.rows.count, 1))
-    return mark(job.call, size, Limited{job.finder(), marks, from, limit});
-  Owned<Mask> const kept = cleared_mask(job.call, size);
-  segments::for_each_index(job.call, job.rows.count * limit,
-                           KeepNth{job.rows, marks, from, limit, kept},
-                           KeepNth::cost * chunk_bytes);
-  marks = {};
-  return ranked(job.call, kept, size);
+  return mark(job.call, job.chars.end, Limited{job.finder(), marks, from, limit});
 }
 
 }  // namespace steppe::strings
