@@ -36,7 +36,7 @@ Type read(Given const& given, As<Type> /*type*/) {
   if (!nb::isinstance<nb::str>(given.object)) given.refuse("an Arrow type or its name");
   nb::object const format = literals("format_of", given.object);
   if (format.is_none()) {
-    throw ValueError(given.label() + " must name a type of numbers, such as 'int8' or " +
+    throw ValueError(given.label() + " must name a type of numbers, such as 'int32' or " +
                      "'decimal128(15, 2)', not " + nb::repr(given.object).c_str());
   }
   return type_of_format(format);

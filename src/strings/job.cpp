@@ -253,7 +253,9 @@ Column Job::for_each_row(std::function<Column()> const& work) {
 void Job::open(Column const& column) {
   input = with_offsets(call, column);
   Extent const extent = Extent::of(call, input);
-  std::byte const* const first = input.data().values.data() + extent.begin;
+  // Kernels work out addresses around even an empty column, which they may not do from null.
+  Buffer const& bytes = input.data().values;
+  std::byte const* const first = bytes ? bytes.data() + extent.begin : input.data().offsets.data();
   auto const skew = static_cast<int64_t>(reinterpret_cast<std::uintptr_t>(first) % 16);
   chars = {{skew, skew + extent.size()}, first - skew};
   rows = rows_of(input, skew - extent.begin);

@@ -28,7 +28,9 @@ def source():
         return pa.array([None if rng.random() < 0.1 else draw() for _ in range(ROWS)], type_)
 
     def words():
-        return rng.choices(["ab", "aba", "the", "é", "Σa,", "😀", "%41"], k=rng.choice([0, 2, 2, 25]))
+        return rng.choices(
+            ["ab", "aba", "the", "é", "Σa,", "😀", "%41"], k=rng.choice([0, 2, 2, 25])
+        )
 
     table = pa.table(
         {
@@ -47,7 +49,7 @@ def source():
         }
     )
     signatures = text.minhash(table["text"], *HASHES, 3)
-    digests = steppe.concatenate(steppe.tdigest(table["x"][row:]) for row in range(ROWS))
+    digests = steppe.concatenate(steppe.tdigest(table["x"][row : row + 3]) for row in range(ROWS))
     return table.append_column("signature", [pa.array(signatures)]).append_column(
         "digest", [pa.array(digests)]
     )
