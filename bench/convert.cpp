@@ -246,7 +246,7 @@ void add_long_row(std::vector<Case>& cases, Conversion const& it) {
 }
 
 void add_rewriting(std::vector<Case>& cases) {
-  std::vector<Shape> shapes = scoreboard_shapes();
+  std::vector<Shape> shapes = libcudf_shapes();
   shapes.insert(shapes.end(), sweep_shapes().begin(), sweep_shapes().end());
   for (TextFunction const &function : std::initializer_list<TextFunction>{
            {"url_encode",

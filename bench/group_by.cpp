@@ -25,7 +25,7 @@ using steppe::Aggregate;
 using steppe::Aggregation;
 using steppe::Context;
 
-constexpr int64_t scoreboard_rows = 20 * million;
+constexpr int64_t libcudf_rows = 20 * million;
 constexpr int64_t sweep_rows = 100 * million;
 
 /// `work(begin, end)` on every core, for stretches that cover the rows. Returns its results.
@@ -166,8 +166,8 @@ Case group_by_case(std::string const& op, std::string const& shape, std::size_t 
           }};
 }
 
-void add_scoreboard(std::vector<Case>& cases) {
-  constexpr int64_t rows = scoreboard_rows;
+void add_libcudf_cases(std::vector<Case>& cases) {
+  constexpr int64_t rows = libcudf_rows;
   auto const add = [&](std::string const& shape, std::function<Column()> const& keys) {
     cases.push_back(group_by_case("group_by.max_i64", shape, 1, {{"c1", Aggregate::max}}, [=] {
       return std::vector{keys(), integers<int64_t>(TypeId::int64, rows)};
@@ -301,7 +301,7 @@ void add_distinct(std::vector<Case>& cases) {
       cases.push_back(
           {is_exact ? "sweep.distinct.exact" : "sweep.distinct.hyperloglog",
            "keys" + to_string(groups), [=](Context const& context) -> Prepared {
-             Table const keys({{"key", place(uniform_keys(scoreboard_rows, groups), context)}});
+             Table const keys({{"key", place(uniform_keys(libcudf_rows, groups), context)}});
              // The count is handed on as the length of a table with no columns.
              auto const run = [=] {
                int64_t const count = is_exact ? group_by(keys, {"key"}, {}, {}, context).row_count()
@@ -310,7 +310,7 @@ void add_distinct(std::vector<Case>& cases) {
              };
              auto const check_count = [=](Table const& result) {
                auto const range = static_cast<double>(groups);
-               double const expected = -range * std::expm1(-scoreboard_rows / range);
+               double const expected = -range * std::expm1(-libcudf_rows / range);
                if (std::abs(static_cast<double>(result.row_count()) / expected - 1) > 0.03)
                  throw std::runtime_error("wrong count");
              };
@@ -323,7 +323,7 @@ void add_distinct(std::vector<Case>& cases) {
 }  // namespace
 
 void add_group_by_cases(std::vector<Case>& cases) {
-  add_scoreboard(cases);
+  add_libcudf_cases(cases);
   add_cardinality_sweeps(cases);
   add_key_length_sweeps(cases);
   add_distinct(cases);

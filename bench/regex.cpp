@@ -16,7 +16,7 @@ using Run = Table (*)(Column const&, Regex const&, Context const&);
 struct Function {
   char const* name;
   Run run;
-  char const* scoreboard_pattern;
+  char const* libcudf_pattern;
 };
 
 template <auto Call>
@@ -132,7 +132,7 @@ void add_regex_cases(std::vector<Case>& cases) {
   for (Function const& function : functions) {
     add(
         cases, std::string("regex.") + function.name, function,
-        [&] { return function.scoreboard_pattern; }, scoreboard_shapes());
+        [&] { return function.libcudf_pattern; }, libcudf_shapes());
   }
 
   auto const sweep = [&](std::string const& name, std::function<std::string()> const& pattern,

@@ -214,8 +214,7 @@ std::vector<TextFunction> other_functions() {
 
 void add_string_cases(std::vector<Case>& cases) {
   auto const timed_on_libcudf = scoreboard_functions();
-  for (auto const& it : timed_on_libcudf)
-    add_text_cases(cases, "strings.", it, scoreboard_shapes());
+  for (auto const& it : timed_on_libcudf) add_text_cases(cases, "strings.", it, libcudf_shapes());
   for (auto const& functions : {timed_on_libcudf, other_functions()}) {
     for (auto const& it : functions) add_text_cases(cases, "sweep.strings.", it, sweep_shapes());
   }

@@ -148,7 +148,7 @@ Case quantile_case(std::string const& op, int64_t count, int64_t each, int quant
       }};
 }
 
-void add_scoreboard(std::vector<Case>& cases) {
+void add_libcudf_cases(std::vector<Case>& cases) {
   for (auto const& [rows, groups] :
        std::vector<std::pair<int64_t, int64_t>>{{million, 500'000},
                                                 {usual_rows, 1},
@@ -251,7 +251,7 @@ void add_sweeps(std::vector<Case>& cases) {
 }  // namespace
 
 void add_tdigest_cases(std::vector<Case>& cases) {
-  add_scoreboard(cases);
+  add_libcudf_cases(cases);
   cases.push_back({"tdigest.query", "2_partials_1000000_rows_keys500000", query_in_steps});
   add_sweeps(cases);
 }

@@ -125,7 +125,7 @@ Column cut(std::string_view text, int mean, int outliers) {
   return rows_of(text, inputs::row_offsets(text, mean, outliers));
 }
 
-std::vector<Shape> const& scoreboard_shapes() {
+std::vector<Shape> const& libcudf_shapes() {
   auto const shape = [](char const* name, int mean, int outliers = 0) {
     return Shape{name, Script::english, [=] { return cut(prose(), mean, outliers); }};
   };

@@ -21,7 +21,7 @@ struct Shape {
 Column cut(std::string_view text, int mean, int outliers = 0);
 
 /// The five cuts of 256 MiB of prose that libcudf was timed on.
-std::vector<Shape> const& scoreboard_shapes();
+std::vector<Shape> const& libcudf_shapes();
 
 /// 100 MB each, of which the first is the yardstick. Russian and Chinese are among them if their
 /// files are in the folder $STEPPE_TEXT, by default ../shared/text.

@@ -74,7 +74,7 @@ void add_tokenizer_cases(std::vector<Case>& cases) {
   for (TextFunction const& function : {TextFunction{"normalize_characters", normalized},
                                        TextFunction{"subword_tokenize", subwords<false>},
                                        TextFunction{"byte_pair_encoding", merged}}) {
-    add_text_cases(cases, "text.", function, scoreboard_shapes());
+    add_text_cases(cases, "text.", function, libcudf_shapes());
     add_text_cases(cases, "sweep.text.", function, sweep_shapes());
   }
   for (TextFunction const& function :

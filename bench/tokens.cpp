@@ -32,7 +32,7 @@ TextFunction signing(std::string name, int count, int width) {
   });
 }
 
-std::vector<TextFunction> scoreboard_token_functions() {
+std::vector<TextFunction> libcudf_token_functions() {
   auto const words = inputs::vocabulary();
   std::vector<std::string> const common(words.begin(), words.begin() + 8);
   std::vector<std::string> const rare(words.end() - 8, words.end());
@@ -103,15 +103,15 @@ void add_distances(std::vector<Case>& cases, std::string const& op, int64_t pair
 }  // namespace
 
 void add_token_cases(std::vector<Case>& cases) {
-  for (TextFunction const& function : scoreboard_token_functions()) {
-    add_text_cases(cases, "text.", function, scoreboard_shapes());
+  for (TextFunction const& function : libcudf_token_functions()) {
+    add_text_cases(cases, "text.", function, libcudf_shapes());
     add_text_cases(cases, "sweep.text.", function, sweep_shapes());
   }
   for (TextFunction const& function : other_token_functions()) {
     add_text_cases(cases, "sweep.text.", function, sweep_shapes());
   }
   add_text_cases(cases, "sweep.text.", signing("minhash_260_of_24", 260, 24),
-                 {scoreboard_shapes()[1], scoreboard_shapes()[2], scoreboard_shapes()[3]});
+                 {libcudf_shapes()[1], libcudf_shapes()[2], libcudf_shapes()[3]});
   add_distances(cases, "text.edit_distance", 4 * million, 32);
   add_distances(cases, "text.edit_distance", 200'000, 256);
   add_distances(cases, "text.edit_distance", 1000, 8192);
