@@ -1,4 +1,5 @@
-// Host-side inputs of the scoreboard cases. Every value is a pure function of a seed.
+// Host-side inputs of the cases that libcudf was timed on. Every value is a pure function of a
+// seed.
 #pragma once
 
 #include <algorithm>

@@ -106,7 +106,7 @@ void check_joined(In in, Table const& result) {
   }
 }
 
-std::vector<TextFunction> scoreboard_functions() {
+std::vector<TextFunction> libcudf_functions() {
   using enum CharacterType;
   TextFunction join = function("join_strings", [](In in, W, C c) { return joined(in[0], c); });
   join.check = check_joined;
@@ -213,7 +213,7 @@ std::vector<TextFunction> other_functions() {
 }  // namespace
 
 void add_string_cases(std::vector<Case>& cases) {
-  auto const timed_on_libcudf = scoreboard_functions();
+  auto const timed_on_libcudf = libcudf_functions();
   for (auto const& it : timed_on_libcudf) add_text_cases(cases, "strings.", it, libcudf_shapes());
   for (auto const& functions : {timed_on_libcudf, other_functions()}) {
     for (auto const& it : functions) add_text_cases(cases, "sweep.strings.", it, sweep_shapes());
