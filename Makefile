@@ -21,7 +21,7 @@ VENV := .venv/installed
 
 CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test test-release test-emulated bench bench-python report lint format dist clean release googletest
+.PHONY: demo test test-release test-emulated bench bench-python report lint format dist clean release googletest java
 
 # Targets share build folders, and each already uses every core.
 .NOTPARALLEL:
@@ -31,7 +31,7 @@ demo: release
 
 test: test-release test-emulated
 
-test-release: $(VENV) googletest
+test-release: $(VENV) googletest java
 	$(call configure,release,ON)
 	$(call build,release,all)
 	$(call run_tests,release,,tests/jobs)
@@ -93,6 +93,11 @@ release: $(VENV)
 googletest:
 	@-echo '#include <gmock/gmock.h>' | $(CXX) -std=c++20 -E -x c++ - >/dev/null 2>&1 || \
 	  [ $$(id -u) != 0 ] || { apt-get update -qq && apt-get install -qq -y libgmock-dev; }
+
+# For the tests that start Spark.
+java:
+	@-command -v java >/dev/null || [ $$(id -u) != 0 ] || \
+	  { apt-get update -qq && apt-get install -qq -y default-jre-headless; }
 
 # The package itself is not installed, which would compile it a second time: a .pth file points to
 # the release build.

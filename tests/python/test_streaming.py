@@ -33,10 +33,10 @@ def reader_of(table, rows, fails=False):
 
 def live_bytes(device):
     """Once the threads of a stream that was left have ended."""
+    while threads := [it for it in threading.enumerate() if it.name.startswith("steppe")]:
+        gc.collect()
+        threads[0].join(0.1)
     gc.collect()
-    for thread in threading.enumerate():
-        if thread.name.startswith("steppe"):
-            thread.join()
     return steppe.Context.default_for(device).counters.live_bytes
 
 
