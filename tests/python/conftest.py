@@ -8,7 +8,7 @@ import pytest
 
 import steppe
 
-pytest.register_assert_rewrite("digests", "grouping", "oracle")
+pytest.register_assert_rewrite("digests", "grouping", "oracle", "stubs")
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 ARROW_FILES = Path(os.environ.get("STEPPE_ARROW_FILES", SHARED / "arrow-files"))

@@ -12,6 +12,7 @@ import pytest
 import steppe
 from convert_oracle import stored
 from steppe import convert
+from stubs import assert_bound_as_declared
 from texts import lay_out
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -99,19 +100,12 @@ def test_types_may_be_arrows_and_none_is_the_default():
 
 
 def test_stub_and_manual_match_the_module():
-    def parameters(function):
-        given = function.args
-        names = [[argument.arg for argument in kind] for kind in (given.args, given.kwonlyargs)]
-        return names, [node and ast.unparse(node) for node in given.defaults + given.kw_defaults]
-
     stub = ast.parse(Path(steppe.__file__).with_name("convert.pyi").read_text()).body
     functions = [node for node in stub if isinstance(node, ast.FunctionDef)]
     assert {function.name for function in functions} == set(convert.__all__)
     manual = (ROOT / "docs" / "convert.md").read_text()
     for function in functions:
-        signature, _, prose = getattr(convert, function.name).__doc__.partition("\n\n")
-        assert parameters(ast.parse(f"def {signature}: ...").body[0]) == parameters(function)
-        assert prose
+        assert_bound_as_declared(convert, function)
         assert re.search(rf"`{function.name}\b", manual)
 
 

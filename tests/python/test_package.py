@@ -18,6 +18,7 @@ import pytest
 
 import steppe
 from arrays import EVERY_TYPE, random_array
+from stubs import assert_bound_as_declared
 
 PACKAGE = Path(steppe.__file__).parent
 
@@ -282,11 +283,6 @@ print(len(kept))
 
 
 def test_stub_matches_the_module():
-    def parameters(function):
-        return [ast.unparse(node) for node in function.args.defaults + function.args.kw_defaults], [
-            argument.arg for argument in function.args.args + function.args.kwonlyargs
-        ]
-
     stub = ast.parse((PACKAGE / "_core.pyi").read_text()).body
     functions = [it for it in stub if isinstance(it, ast.FunctionDef) and it.name[0] != "_"]
     classes = {node.name: node for node in stub if isinstance(node, ast.ClassDef)}
@@ -294,9 +290,7 @@ def test_stub_matches_the_module():
         name for name in [*classes, *(node.name for node in functions)] if name[0] != "_"
     }
     for function in functions:
-        signature, _, prose = getattr(steppe, function.name).__doc__.partition("\n\n")
-        assert parameters(ast.parse(f"def {signature}: ...").body[0]) == parameters(function)
-        assert prose
+        assert_bound_as_declared(steppe, function)
     for name in ("Table", "Column", "Context", "Counters", "Aggregator"):
         owners = [classes[name], *(classes[base.id] for base in classes[name].bases)]
         declared = {member.name for owner in owners for member in owner.body}

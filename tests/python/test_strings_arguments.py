@@ -15,6 +15,7 @@ import steppe
 from steppe import strings
 from string_calls import TYPICAL
 from string_oracle import Call, arrow
+from stubs import assert_bound_as_declared
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -203,19 +204,12 @@ def test_calls_let_go_of_the_gil():
 
 
 def test_stub_and_manual_match_the_module():
-    def parameters(function):
-        given = function.args
-        names = [[argument.arg for argument in kind] for kind in (given.args, given.kwonlyargs)]
-        return names, [node and ast.unparse(node) for node in given.defaults + given.kw_defaults]
-
     stub = ast.parse(Path(strings.__file__).with_suffix(".pyi").read_text()).body
     declared = {node.name for node in stub if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     assert declared == set(strings.__all__)
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     for function in (node for node in stub if isinstance(node, ast.FunctionDef)):
-        signature, _, prose = getattr(strings, function.name).__doc__.partition("\n\n")
-        assert parameters(ast.parse(f"def {signature}: ...").body[0]) == parameters(function)
-        assert prose
+        assert_bound_as_declared(strings, function)
         assert re.search(rf"`{function.name}\b", manual)
 
 
