@@ -6,6 +6,7 @@ Each task runs on the GPU that Spark has given it, or else on the default device
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame, functions
@@ -111,8 +112,9 @@ def group_by(
     sample = aggregator(0)
     no_rows = _no_rows(frame)
     sample.add(no_rows)
-    states = _in_partitions(frame, partial, sample.state())
-    no_state = pa.table(sample.state()).cast(_arrow_schema(states.schema))
+    sample_state = sample.state()
+    states = _in_partitions(frame, partial, sample_state)
+    no_state = pa.table(sample_state).cast(_arrow_schema(states.schema))
     shuffled = states.repartition(*_columns(names)) if names else states.repartition(1)
     return _in_partitions(shuffled, final, sample.result())
 
@@ -127,10 +129,10 @@ def _in_partitions(
 
     def run(chunks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for result in work(chunk.rename_columns(given.names).cast(given) for chunk in chunks):
-            table = steppe.Table(result)
+            table = steppe.to_host(steppe.Table(result))
             for first in range(0, len(table), _ROWS_A_BATCH):
                 # A cast of a slice would keep offsets that may not fit.
-                rows = range(first, min(first + _ROWS_A_BATCH, len(table)))
+                rows = np.arange(first, min(first + _ROWS_A_BATCH, len(table)))
                 yield from pa.table(steppe.gather(table, rows)).cast(schema).to_batches()
 
     # mapInArrow would read a dot in a name as a path into a struct.
